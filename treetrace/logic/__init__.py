@@ -1,0 +1,1 @@
+"""What follows from a tree alone: the proof, the rules and the regions."""
