@@ -1,0 +1,1 @@
+"""Foreign formats, each to or from the model."""
