@@ -11,6 +11,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from treetrace.interop.figures import reconciled
+from treetrace.interop.thresholds import condition_for
 from treetrace.interop.tidy import tidy
 from treetrace.logic.describe import describe
 from treetrace.logic.regions import Region, all_present, hull, partition
@@ -20,12 +21,14 @@ from treetrace.model.conditions import (
     NEVER,
     Condition,
     Junction,
+    Test,
     all_of,
     any_of,
     features_in,
     join,
     negate,
     not_true,
+    tests_in,
 )
 from treetrace.model.errors import LimitError, TreetraceError
 from treetrace.model.features import Feature
@@ -91,9 +94,9 @@ def _settle_all(root: Sketch, space: Space, open_levels: Mapping[str, Collection
         if len(sketches) > MAX_NODES:
             raise LimitError(f"the tree is past the limit of {MAX_NODES:,} nodes. Fit a smaller one.")
         if sketch.branches:
-            stack += [(child, arriving, depth + 1) for child, arriving in _settle(space, sketch, region)][
-                ::-1
-            ]
+            children = _settle(space, sketch, region)
+            depth += not _is_passage(sketch)
+            stack += [(child, arriving, depth) for child, arriving in reversed(children)]
             if unnamed:
                 sketch.branches = [(_naming(space, w, unnamed), child) for w, child in sketch.branches]
                 sketch.undecided = _naming(space, sketch.undecided, unnamed)
@@ -123,6 +126,11 @@ def _settle(space: Space, sketch: Sketch, region: Region) -> list[tuple[Sketch, 
     return [(child, hull(arriving[child]) or {}) for _, child in sketch.branches]
 
 
+def _is_passage(sketch: Sketch) -> bool:
+    """Whether a settled split sends every record to one child, which then takes its place."""
+    return len(sketch.branches) == 1 and sketch.branches[0][0] == ALWAYS and sketch.undecided == NEVER
+
+
 def _settle_fallback(
     space: Space, sketch: Sketch, unplaced: list[Region], arriving: dict[Sketch, list[Region]]
 ) -> bool:
@@ -149,7 +157,18 @@ def _cover_gap(space: Space, sketch: Sketch, rest: list[Region], region: Region)
         return  # the usual case: only a missing value is left
     gaps, _ = partition(space, all_present(names), rest)
     if gaps:
-        sketch.undecided = tidy(space, any_of([sketch.undecided, all_of(map(negate, whens))]), region)
+        tests = [test for when in whens for test in tests_in(when)]
+        forms = [all_of(map(negate, whens)), any_of(_box(space, gap, tests) for gap in gaps)]
+        tidied = (tidy(space, any_of([sketch.undecided, form]), region) for form in forms)
+        sketch.undecided = min(tidied, key=lambda form: len(tests_in(form)))
+
+
+def _box(space: Space, region: Region, tests: list[Test]) -> Condition:
+    """The region, as far as the tests' features go."""
+    return all_of(
+        condition_for(space, name, region[name], tuple(test for test in tests if test.subject == name))
+        for name in features_in(*tests)
+    )
 
 
 def _mistakable(levels: Collection[str]) -> frozenset[str]:
@@ -200,7 +219,7 @@ def _build(sketches: list[Sketch], target: Target, doubtful: Collection[str | No
             bodies[sketch] = _Body(
                 f"{sketch.id} (split)", Result(), Split((node(stops, leaf),), negate(stops)), None
             )
-        elif len(live) == 1 and live[0][0] == ALWAYS and sketch.undecided == NEVER:
+        elif live and _is_passage(sketch):
             bodies[sketch] = bodies.pop(live[0][1])
         elif live:
             fallback = tuple(
@@ -227,5 +246,5 @@ def _drop_unanswering(sketch: Sketch, bodies: Collection[Sketch]) -> None:
         else:
             guards.append(not_true(when))
     sketch.fallback = entries
-    sketch.undecided = any_of([sketch.undecided, lost])
-    sketch.branches = [branch for branch in sketch.branches if branch[1] in bodies] or sketch.branches
+    kept = (when for when, child in sketch.branches if child in bodies)
+    sketch.undecided = any_of([sketch.undecided, all_of(map(negate, kept))])

@@ -10,7 +10,6 @@ from treetrace.interop.assembly import Sketch, assemble
 from treetrace.interop.pmml_fields import Fields, attribute
 from treetrace.interop.pmml_results import Results
 from treetrace.interop.pmml_splits import PREDICATES, Chain, Outcomes, Predicates, link
-from treetrace.model.conditions import any_of, not_true
 from treetrace.model.errors import LimitError, TreetraceError
 from treetrace.model.limits import MAX_NODES
 from treetrace.model.results import Result
@@ -131,11 +130,9 @@ class _Model:
         return self.default and Sketch(self._free(f"{parent.id}-default"), self.default)
 
     def _guarded(self, root: Sketch, chain: Chain) -> Sketch:
-        """A node above the root, for the values that the model rejects and for the root's own predicate."""
-        rejected, accepted = any_of(self.fields.rejections()), self.predicates.whole(chain).true
-        guard = Sketch(self._free("input"), branches=[(accepted, root)], undecided=rejected)
-        if default := self._default_leaf(guard):
-            guard.branches = [(accepted, root), (not_true(accepted), default)]
+        """A node above the root, for the root's own predicate. Assembly drops it where that is True."""
+        guard = Sketch(self._free("input"))
+        link(self.predicates, guard, {root: chain}, Outcomes(self._default_leaf(guard), None, True))
         return guard
 
     def _ids(self) -> list[str]:

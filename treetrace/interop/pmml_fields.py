@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 
 from treetrace.interop.thresholds import above32, ceil32, condition_for, first_double_at32
 from treetrace.model.axes import Axis, LineAxis, axis_for
-from treetrace.model.conditions import MISSING, PRESENT, Condition, Literal, Test
+from treetrace.model.conditions import MISSING, ORDERINGS, PRESENT, Condition, Literal, Test, negate
 from treetrace.model.errors import TreetraceError
 from treetrace.model.features import Feature
 from treetrace.model.numbers import FLOAT32_MAX, float32_text, is_number, number_text, round32
@@ -68,14 +68,14 @@ class Fields:
         }
         self.space = Space({name: column.feature for name, column in self.columns.items()})
         self.open_levels = {name: c.listed for name, c in self.columns.items() if c.is_open_category}
+        self.rejections = {
+            name: condition_for(self.space, name, column.rejected, column.own_literals())
+            for name, column in self.columns.items()
+            if column.rejected & self.space.axes[name].domain
+        }
+        """The values that get no answer, beyond what `min`, `max` and `levels` say."""
         self.split_on_missing: set[str] = set()
         """The features that some test so far divides into missing and present."""
-
-    def rejections(self) -> Iterator[Condition]:
-        """The values that get no answer, beyond what `min`, `max` and `levels` say."""
-        for name, column in self.columns.items():
-            if column.rejected & self.space.axes[name].domain:
-                yield condition_for(self.space, name, column.rejected, column.own_literals())
 
     def test(self, field: str, operator: str, texts: Sequence[str]) -> Truth:
         cast = self.casts[field]
@@ -95,7 +95,10 @@ class Fields:
         if not ((true & domain).has_present() and (false & domain).has_present()):
             self.split_on_missing.add(cast.column)
         borrowed = column.literals(operator, texts) + column.own_literals()
-        return Truth(*(condition_for(self.space, cast.column, v, borrowed) for v in (true, false)))
+        condition = condition_for(self.space, cast.column, true, borrowed)
+        if isinstance(condition, Test) and self.space.sets[negate(condition)] == false:
+            return Truth(condition, negate(condition))
+        return Truth(condition, condition_for(self.space, cast.column, false, borrowed))
 
 
 def _cast(name: str, columns: dict[str, Element], derived: dict[str, Element]) -> _Cast:
@@ -115,7 +118,7 @@ def _cast(name: str, columns: dict[str, Element], derived: dict[str, Element]) -
         types.append(derived[name].get("dataType"))
         name, default = attribute(expression, "field"), expression.get("mapMissingTo", default)
     first, *later = chain = [attribute(columns[name], "dataType"), *filter(None, reversed(types))]
-    is_widened = first in ("integer", "float", "double") and set(later) <= {"float", "double"}
+    is_widened = first in ("boolean", "integer", "float", "double") and set(later) <= {"float", "double"}
     if first not in _TYPES or not (is_widened or set(later) <= {first}):
         raise TreetraceError(
             f'the field "{name}" is {" cast to ".join(chain)}, which a spec cannot state. Export it as a '
@@ -141,8 +144,8 @@ class _Column:
         self.axis: Axis = axis_for(Feature(self.name, "float32" if is_single else _TYPES[self.data_type]))
         self.nothing = ~self.axis.everything
         present = self.axis.everything.with_missing(False)
-        valid = reduce(or_, map(self._within, intervals), self._own("in", self.listed))
-        valid = (valid if intervals or self.listed else present) - self._own("in", barred)
+        in_range = reduce(or_, map(self._within, intervals)) if intervals else present
+        valid = (self._own("in", self.listed) if self.listed else in_range) - self._own("in", barred)
         self.kept, self.absent, self.rejected = valid, ~present, self.nothing
         self.constants: list[tuple[ValueSet, str]] = []
         self._treat_outliers(mining)
@@ -162,8 +165,14 @@ class _Column:
         """The present values that pass a test once they are cast to each of the types."""
         if operator in ("!=", "not in"):
             return (~self.passing(types, "in", texts)).with_missing(False)
-        if isinstance(self.nothing, Levels):
-            return Levels(False, frozenset(self._levels(operator, texts)))
+        if not texts:
+            return self.nothing
+        if self.data_type == "boolean":
+            return self._flags(operator, texts)
+        if operator in ORDERINGS and (self.data_type == "string" or self._has_own_order(types)):
+            return self.passing(types, "in", self._ranked(operator, texts[0]))
+        if self.data_type == "string":
+            return Levels(False, frozenset(texts) - frozenset(self.codes))
         if operator in ("=", "in"):
             edges: set[float] = set()
             for at, above in {self._edges(types, text) for text in texts}:
@@ -187,15 +196,27 @@ class _Column:
     def _own(self, operator: str, texts: Sequence[str]) -> ValueSet:
         return self.passing((self.data_type,), operator, texts)
 
-    def _levels(self, operator: str, texts: Sequence[str]) -> list[str]:
-        if operator in ("=", "in"):
-            return [str(self.point(text)) for text in texts if text not in self.codes]
-        if not (self.is_ordinal and self.data_type == "string" and texts[0] in self.listed):
+    def _flags(self, operator: str, texts: Sequence[str]) -> ValueSet:
+        """A boolean compares as 0 or 1."""
+        numbers = [{"true": "1", "false": "0"}.get(text.strip().lower(), text) for text in texts]
+        test = Test(self.name, operator, tuple(Literal(text.strip()) for text in numbers))
+        values = axis_for(Feature(self.name)).values(test)
+        return Levels(False, frozenset(level for level, flag in (("no", 0), ("yes", 1)) if flag in values))
+
+    def _has_own_order(self, types: Sequence[str]) -> bool:
+        """Whether this is an ordinal field that lists its numbers or dates other than from the lowest."""
+        if not self.is_ordinal or len(types) > 1:
+            return False
+        edges = [self._edges(types, text) for text in self.listed]
+        return edges != sorted(edges)
+
+    def _ranked(self, operator: str, text: str) -> list[str]:
+        if not (self.is_ordinal and text in self.listed):
             raise TreetraceError(
-                f'"{self.name} {operator} {texts[0]}" needs an order, which the field does not give. Make '
-                "the field ordinal, and list its values from lowest to highest."
+                f'"{self.name} {operator} {text}" needs an order, which the field does not give. Make the '
+                "field ordinal, and list its values from lowest to highest."
             )
-        cut = self.listed.index(texts[0]) + (operator in ("<=", ">"))
+        cut = self.listed.index(text) + (operator in ("<=", ">"))
         return self.listed[:cut] if "<" in operator else self.listed[cut:]
 
     def _edges(self, types: Sequence[str], text: str) -> tuple[float, float]:
@@ -215,10 +236,11 @@ class _Column:
 
     def _within(self, interval: Element) -> ValueSet:
         closure, values = attribute(interval, "closure"), self.axis.everything.with_missing(False)
+        types = (self.data_type, "double")  # a margin stays a double, even on a float
         if (low := interval.get("leftMargin")) is not None:
-            values &= self._own(">=" if closure.startswith("closed") else ">", [low])
+            values &= self.passing(types, ">=" if closure.startswith("closed") else ">", [low])
         if (high := interval.get("rightMargin")) is not None:
-            values &= self._own("<=" if closure.endswith("Closed") else "<", [high])
+            values &= self.passing(types, "<=" if closure.endswith("Closed") else "<", [high])
         return values
 
     def _treat_outliers(self, mining: Element) -> None:
@@ -237,11 +259,11 @@ class _Column:
             case "returnInvalid":
                 self.rejected = invalid
                 self.kept |= invalid  # they never meet a test, so conditions need not mention them
-            case "asIs":
+            case "asIs" if "invalidValueReplacement" not in mining.attrib:
                 self.kept |= invalid
             case "asMissing":
                 self.absent |= invalid
-            case "asValue":
+            case "asValue" | "asIs":  # before PMML 4.4, the replacement alone said so
                 self.constants.append((invalid, attribute(mining, "invalidValueReplacement")))
             case other:
                 raise ValueError(f'"{other}" is not an invalidValueTreatment')

@@ -14,9 +14,11 @@ from treetrace.model.conditions import (
     NEVER,
     PRESENT,
     Condition,
+    Test,
     all_of,
     any_of,
     features_in,
+    negate,
     not_true,
     tests_in,
 )
@@ -58,7 +60,7 @@ class Predicates:
     def __init__(self, fields: Fields) -> None:
         self.fields = fields
         self.tests: Memo[tuple[str, str, tuple[str, ...]], Truth] = Memo(lambda key: fields.test(*key))
-        self.unknown: Memo[Truth, Condition] = Memo(lambda truth: self.tidy(all_of(map(not_true, truth))))
+        self.unknown: Memo[Truth, Condition] = Memo(self._unknown)
 
     def chain(self, predicate: Element, depth: int = 0) -> Chain:
         if predicate.tag != "CompoundPredicate":
@@ -91,6 +93,12 @@ class Predicates:
                 f"one predicate comes to more than the limit of {MAX_REGIONS:,} tests. Simplify it."
             )
         return tidy(self.fields.space, condition, {})
+
+    def _unknown(self, truth: Truth) -> Condition:
+        true, false = truth
+        if isinstance(true, Test) and true.literals and false == negate(true):  # nearly every predicate
+            return Test(true.subject, MISSING)
+        return self.tidy(all_of([not_true(true), not_true(false)]))
 
     def _simple(self, predicate: Element) -> Truth:
         if predicate.tag in ("True", "False"):
@@ -133,6 +141,21 @@ def link(predicates: Predicates, node: Sketch, children: dict[Sketch, Chain], ou
         fallback = [(when, node if go is last else go) for when, go in fallback]
     node.branches = [(when, child) for child, when in branches.items() if child and child is not node]
     node.fallback = fallback
+    if predicates.fields.rejections:
+        _reject(node, dict(predicates.fields.rejections))
+
+
+def _reject(node: Sketch, rejections: dict[str, Condition]) -> None:
+    """A rejected value ends the route where it is first needed."""
+
+    def needed_by(*conditions: Condition) -> Condition:
+        return any_of(rejections.pop(name, NEVER) for name in features_in(*conditions))
+
+    node.undecided = needed_by(*(when for when, _ in node.branches))
+    entries: list[Entry] = [(node.undecided, None)]
+    for when, go in node.fallback:
+        entries += [(needed_by(when), None), (when, go)]
+    node.fallback = entries
 
 
 def _branches(
@@ -158,9 +181,9 @@ def _branches(
 def _fallback(predicates: Predicates, children: dict[Sketch, Chain], outcomes: Outcomes) -> Iterator[Entry]:
     """The whole rule, in order. Assembly drops the entries that the branches leave nothing to."""
     # While the siblings' predicates are unknown together, each round of surrogates reads as a split.
-    while any(len(chain) > 1 for chain in children.values()):
+    while True:
         unknown = {child: predicates.unknown[chain[0]] for child, chain in children.items()}
-        if len(shared := set(unknown.values()) - {NEVER}) != 1:
+        if len(shared := set(unknown.values()) - {NEVER}) != 1 or ALWAYS in shared:
             break
         known = not_true(shared.pop())
         for child, chain in children.items():

@@ -20,7 +20,7 @@ START = re.compile(r"1\) root +[0-9]")
 _NUMBER = rf"-?{UNSIGNED}"
 _NODE = re.compile(r"([0-9]{1,10})\) (.*)")
 _PROBABILITIES = re.compile(r"(.*) \(([-+0-9.e ]+)\)")
-_TOTALS = re.compile(rf"(?= ([0-9]{{1,10}}) +({_NUMBER}) )")
+_TOTALS = re.compile(rf"(?= ([0-9]{{1,10}}) ( *{_NUMBER}) )")
 _NUMERIC = re.compile(rf"(.*[^=])(< |>=) ?({_NUMBER})")
 # R joins levels with bare commas. One before a space, or inside the brackets of cut(), is part of a level.
 _LEVEL = re.compile(r"(?:^|,)([(\[][^,()\[\]]*,[^,()\[\]]*[)\]](?=,|$)|(?:[^,]|, )*)")
@@ -33,6 +33,7 @@ class _Reading(NamedTuple):
     split: str
     n: int
     loss: str
+    """Padded to the width of its column."""
     result: str
 
 
@@ -99,7 +100,9 @@ def _line(number: int, text: str) -> _Line:
 
 
 def _chosen_readings(nodes: dict[int, _Line]) -> dict[int, _Reading]:
-    """Where a line can be read in several ways, the children's sizes must fit their parent's."""
+    """Where a line can be read in several ways, the children's sizes must fit their parent's, and their
+    classes and column widths those of the other lines.
+    """
     chosen = {1: nodes[1].readings[0]}
     classes = {line.readings[0].result for line in nodes.values() if len(line.readings) == 1} | {
         chosen[1].result
@@ -111,8 +114,8 @@ def _chosen_readings(nodes: dict[int, _Line]) -> dict[int, _Reading]:
         pairs = [pair for pair in pairs if pair[0].n + pair[1].n == chosen[k].n] or [
             pair for pair in pairs if min(pair[0].n, pair[1].n) > 0 and pair[0].n + pair[1].n < chosen[k].n
         ]
-        if len(pairs) > 1:
-            pairs = [pair for pair in pairs if {pair[0].result, pair[1].result} <= classes]
+        fits = [sum((r.result in classes) + (len(r.loss) == len(chosen[1].loss)) for r in p) for p in pairs]
+        pairs = [pair for pair, fit in zip(pairs, fits, strict=True) if fit == max(fits)]
         if len(pairs) != 1:
             raise TreetraceError(
                 f"it is unclear how many records the children of node {k} (line {line.number}) have. "

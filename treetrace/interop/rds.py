@@ -52,7 +52,8 @@ class RObject:
         return self.attributes.get(name, NULL)
 
     def named(self) -> dict[str, Any]:
-        return dict(zip(self.attribute("names").values, self.values, strict=False))
+        names = self.attribute("names").values
+        return dict(zip(names, self.values, strict=False)) if isinstance(names, list) else {}
 
     def part(self, name: str) -> "RObject":
         """Like R's `x[["name"]]`."""
@@ -311,6 +312,8 @@ class _NumbersAsText(Sequence[str | None]):
         number = self.numbers[index]
         if number != number or (isinstance(number, int) and number == NA_INTEGER):
             return None
+        if isinstance(number, int):
+            return str(number)
         if abs(number) == float("inf"):
             return "Inf" if number > 0 else "-Inf"
         mantissa, exponent = f"{number:.14e}".split("e")

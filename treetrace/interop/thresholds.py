@@ -5,7 +5,7 @@ import math
 from treetrace.logic.describe import describe, without_limits
 from treetrace.model.conditions import Condition, Test
 from treetrace.model.numbers import next32, round32
-from treetrace.model.sets import Intervals, ValueSet
+from treetrace.model.sets import Intervals, Levels, ValueSet
 from treetrace.model.space import Space
 
 
@@ -46,4 +46,6 @@ def condition_for(space: Space, name: str, values: ValueSet, tests: tuple[Test, 
         finite = tuple(edge for edge in values.edges if abs(edge) != math.inf)
         starts = values.unbounded_below != (values.edges[:1] == (-math.inf,))
         values = without_limits(Intervals(starts, finite, values.missing) & domain, domain)  # type: ignore[operator]
+    elif isinstance(values, Levels) and isinstance(domain, Levels) and not domain.excluded:
+        values = Levels(values.excluded, values.levels & domain.levels, values.missing)
     return describe(space, name, values, tests)
