@@ -28,7 +28,7 @@ def test_the_spec_routes_as_the_model_does(tmp_path, name):
 
 def test_literal_takes_printed_thresholds_as_exact():
     printout = FIXTURES / "plain.txt"
-    assert "undecided: 9.9299995 <= load < 9.9300005" in run("import", printout).stdout
+    assert "undecided: 9.5999995 <= load < 9.6000005" in run("import", printout).stdout
     assert "undecided" not in json.loads(run("import", printout, "--literal", "-f", "json").stdout)["tree"]
 
 

@@ -109,6 +109,11 @@ def _add_node(rng, parent, ids, depth):
     node.append(_predicate(rng, 0) if depth or rng.random() < 0.05 else Element("True"))
     if depth == 0 or (depth < 3 and rng.random() < 0.5):
         children = [_add_node(rng, node, ids, depth + 1) for _ in range(rng.choice([1, 2, 2, 3]))]
+        if rng.random() < 0.3:  # as most tools write it: siblings on one field
+            field = rng.choice("dfi")
+            for child in children:
+                operator, value = rng.choice(list(COMPARISONS)), str(rng.choice(VALUES[field]))
+                child[0] = Element("SimplePredicate", field=field, operator=operator, value=value)
         node.set("defaultChild", rng.choice(children).get("id"))
         if depth and rng.random() < 0.15:
             del node.attrib["score"]
@@ -157,9 +162,9 @@ def answer(root, record):
     node = model.find("Node")
     node = _descend(model, node, values) if _truth(node[0], values) else None
     default = model.find("Targets/Target/TargetValue")
-    if node is None or node.get("score") is None:
+    if node is None:
         return None if default is None else float(default.get("defaultValue"))
-    return float(node.get("score"))
+    return float(node.get("score")) if "score" in node.attrib else None
 
 
 def _descend(model, node, values):
@@ -173,7 +178,7 @@ def _descend(model, node, values):
         if truth is None and strategy != "none":
             return node if strategy == "lastPrediction" else None
     is_last = node.find("Node") is None or model.get("noTrueChildStrategy") == "returnLastPrediction"
-    return node if is_last else None
+    return node if is_last and "score" in node.attrib else None
 
 
 def _typed(kind, value):

@@ -40,9 +40,9 @@ def test_types_counts_and_the_target_carry_over():
     tree = model("surrogates-1").structure
     assert (tree.target.name, tree.target.classes) == ("late", ("no", "a bit", "yes"))
     assert tree.root.result.n == sum(tree.root.result.counts.values()) == 150
-    assert set(tree.features["depot"].levels) == {"NA2", "North", "South East", "Île"}
+    assert set(model("plain").structure.features["depot"].levels) == {"NA2", "North", "South East", "Île"}
     assert model("parsnip").structure.target.statistic == "rate"
-    assert model("weighted").structure.features["sent"].type == "date"
+    assert model("parsnip").structure.features["sent"].type == "date"
 
 
 def test_a_level_that_the_model_lacks_has_no_answer():

@@ -110,8 +110,9 @@ class _Model:
     def _outcomes(self, node: Element, children: list[Element]) -> Outcomes:
         sketch = self.sketches[node]
         no_answer = self._default_leaf(sketch)
-        last = sketch if sketch.result.predict is not None else no_answer
-        unknown = {"lastPrediction": last, "nullPrediction": no_answer}.get(self.strategy)
+        scored = sketch if sketch.result.predict is not None else None
+        last = scored or no_answer
+        unknown = {"lastPrediction": scored, "nullPrediction": no_answer}.get(self.strategy)
         if self.strategy == "defaultChild" and (named := node.get("defaultChild")) is not None:
             unknown = next((self.sketches[child] for child in children if child.get("id") == named), None)
         sizes = [self.sketches[child].result.n for child in children]

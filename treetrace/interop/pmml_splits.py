@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 
 from treetrace.interop.assembly import Sketch
 from treetrace.interop.pmml_fields import Fields, Truth, attribute
+from treetrace.interop.thresholds import condition_for
 from treetrace.interop.tidy import tidy
 from treetrace.model.conditions import (
     ALWAYS,
@@ -20,6 +21,7 @@ from treetrace.model.conditions import (
     features_in,
     negate,
     not_true,
+    sole_subject,
     tests_in,
 )
 from treetrace.model.errors import LimitError
@@ -130,7 +132,7 @@ class Predicates:
 
 def link(predicates: Predicates, node: Sketch, children: dict[Sketch, Chain], outcomes: Outcomes) -> None:
     """Branches take what the children's own predicates decide, and the fallback what is unknown to them."""
-    branches = _branches(predicates, children, outcomes)
+    branches = _disjoint_branches(predicates, children, outcomes) or _branches(predicates, children, outcomes)
     fallback = list(_fallback(predicates, children, outcomes))
     if outcomes.unknown and outcomes.unknown is not node and outcomes.unknown not in children:
         branches[outcomes.unknown] = predicates.tidy(_leading_to(outcomes.unknown, fallback))
@@ -156,6 +158,26 @@ def _reject(node: Sketch, rejections: dict[str, Condition]) -> None:
     for when, go in node.fallback:
         entries += [(needed_by(when), None), (when, go)]
     node.fallback = entries
+
+
+def _disjoint_branches(
+    predicates: Predicates, children: dict[Sketch, Chain], outcomes: Outcomes
+) -> dict[Sketch | None, Condition]:
+    """Siblings that take different values of one feature, perhaps thousands, need not mention each other."""
+    unknown, *others = {predicates.unknown[chain[0]] for chain in children.values()}
+    if others or not isinstance(unknown, Test) or unknown.operator != MISSING:
+        return {}
+    space, name = predicates.fields.space, str(unknown.subject)
+    whens: dict[Sketch | None, Condition] = {child: chain[0].true for child, chain in children.items()}
+    if name in predicates.fields.split_on_missing or set(map(sole_subject, whens.values())) != {name}:
+        return {}
+    left = ~space.sets[unknown]
+    for when in whens.values():
+        if space.sets[when] - left:
+            return {}
+        left -= space.sets[when]
+    tests = tuple(test for when in whens.values() for test in tests_in(when))
+    return {**whens, outcomes.no_true_child: condition_for(space, name, left, tests)}
 
 
 def _branches(

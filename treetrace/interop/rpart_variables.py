@@ -15,6 +15,7 @@ from treetrace.model.notation import level_literal
 LEFT, RIGHT = 1, 3
 _EPOCH = date(1970, 1, 1).toordinal()
 _DAYS_OF_DATES = 200_000  # either side of 1970. Seconds since then are far more
+_DAYS_OF_DURATIONS = 3650  # likelier than dates that all lie in the 1970s
 
 
 class Variables:
@@ -60,14 +61,22 @@ class Variables:
             return Feature(name, "boolean")
         if self.classes.get(name) != "other":
             return Feature(name)
-        # Dates, times and durations are all "other". A cell of the wrong kind is invalid, not misrouted.
         column = self.kept.get(name)
-        kind = column.attribute("class").values if isinstance(column, RObject) else ()
-        if "difftime" in kind or (not kind and ("-" in name or name.startswith("difftime("))):
-            return Feature(name)
-        if "POSIXct" in kind or any(abs(cut) > _DAYS_OF_DATES for cut in cuts):
-            return Feature(name, unit="seconds since 1970")
-        return Feature(name, "date" if "Date" in kind or all(cut % 0.5 == 0 for cut in cuts) else "number")
+        kinds = column.attribute("class").values if isinstance(column, RObject) else ()
+        match kinds[0] if kinds else _likely_class(cuts):
+            case "Date" | "IDate":
+                return Feature(name, "date")
+            case "POSIXct":
+                return Feature(name, unit="seconds since 1970")
+        return Feature(name)
+
+
+def _likely_class(cuts: list[float]) -> str:
+    """Dates, times and durations are all "other". A wrong guess makes cells invalid, not misrouted."""
+    if any(abs(cut) > _DAYS_OF_DATES for cut in cuts):
+        return "POSIXct"
+    is_duration = all(0 <= cut < _DAYS_OF_DURATIONS for cut in cuts) or any(cut % 0.5 for cut in cuts)
+    return "difftime" if is_duration else "Date"
 
 
 def texts(vector: RObject) -> list[str | None]:

@@ -56,7 +56,9 @@ def _tidy_sole(space: Space, subject: Subject, condition: Condition, arriving: V
     kept = arriving & values
     if not kept or kept == arriving:
         return ALWAYS if kept else NEVER
-    if isinstance(condition, Test) and not (condition.literals and isinstance(kept, Levels)):
+    if isinstance(condition, Test) and (
+        kept == values or not (condition.literals and isinstance(kept, Levels))
+    ):
         return condition
     if isinstance(kept, Levels) and isinstance(values, Levels):
         return describe(space, subject, _listed(values, kept), tests_in(condition))
