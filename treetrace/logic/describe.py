@@ -96,9 +96,7 @@ class _IntervalWriter:
 
     def range(self, low: Point | None, high: Point | None, holes: list[Literal]) -> Condition:
         ends = [
-            self.bound(edge, signs)
-            for edge, signs in ((low, (">=", ">")), (high, ("<", "<=")))
-            if edge is not None
+            self.bound(edge, signs) for edge, signs in ((low, (">=", ">")), (high, ("<", "<="))) if edge is not None
         ]
         if len(ends) == 2 and ends[0].literals == ends[1].literals:
             return Test(self.subject, "=", ends[0].literals)

@@ -34,11 +34,7 @@ def narrow_to_arrivals(tree: Tree, node: Node, regions: list[Region]) -> Region 
 
 def example_record(space: Space, region: Region) -> dict[str, str]:
     """Cells for the features that the region constrains: readable, and present where they can be."""
-    record = {
-        name: space.axes[name].sample(values) or ""
-        for name, values in region.items()
-        if isinstance(name, str)
-    }
+    record = {name: space.axes[name].sample(values) or "" for name, values in region.items() if isinstance(name, str)}
     formulas = [subject for subject in region if isinstance(subject, Formula)]
     for formula in formulas:
         earlier = formulas[: formulas.index(formula) + 1]
@@ -47,9 +43,7 @@ def example_record(space: Space, region: Region) -> dict[str, str]:
     return record
 
 
-def _solutions(
-    space: Space, formula: Formula, region: Region, record: dict[str, str]
-) -> Iterator[dict[str, str]]:
+def _solutions(space: Space, formula: Formula, region: Region, record: dict[str, str]) -> Iterator[dict[str, str]]:
     """Cells that may put a formula in its set: simple values for all features but one, which is solved for."""
     yield {}
     goal, names = space.axes[formula].sample(region[formula]), subject_features(formula)

@@ -106,9 +106,7 @@ class _Prover:
         if judge and rest:
             self.gap(node, split, rest)
         hulls = _hulls(split, branches, fall_back(self.space, split, undecided + rest)[0])
-        self.problems += [
-            self.unreachable(node, child) for child, arriving in hulls if arriving is None and judge
-        ]
+        self.problems += [self.unreachable(node, child) for child, arriving in hulls if arriving is None and judge]
         return [(child, arriving) for child, arriving in hulls if arriving is not None]
 
     def overlap(self, node: Node, child: Node, branches: list[list[Region]]) -> list[Region]:
@@ -141,9 +139,7 @@ class _Prover:
             values = self.values_of(gaps[0], conditions)
             message = f"No branch takes {show(values)}. {self.gap_cure(values, gaps[0], conditions)}"
             self.problems.append(
-                Problem(
-                    "gap", message, split.children[0].position, node.id, example_record(self.space, witness)
-                )
+                Problem("gap", message, split.children[0].position, node.id, example_record(self.space, witness))
             )
 
     def values_of(self, region: Region, conditions: list[Condition]) -> Condition:
@@ -194,19 +190,12 @@ def _may_be_present(region: Region, test: Test) -> bool:
 
 
 def _has_no_whole_number(values: Intervals) -> bool:
-    return all(
-        low is not None and high is not None and math.ceil(low) >= high for low, high in values.spans()
-    )
+    return all(low is not None and high is not None and math.ceil(low) >= high for low, high in values.spans())
 
 
 def _overlap_cure(first: Condition, second: Condition) -> str:
     are_mirrored = {first.operator, second.operator} == {"<=", ">="}
-    if (
-        are_mirrored
-        and isinstance(first, Test)
-        and isinstance(second, Test)
-        and first.literals == second.literals
-    ):
+    if are_mirrored and isinstance(first, Test) and isinstance(second, Test) and first.literals == second.literals:
         threshold = show_literal(first.literals[0])
         return f'Write "< {threshold}" or "> {threshold}" in one of them.'
     return "Narrow one of them."

@@ -39,12 +39,8 @@ class Division(NamedTuple):
 
     def reaching(self, split: Split, node_id: str) -> list[Region]:
         """What goes to a child by branch or by fallback, or with STOP what ends at the split."""
-        taken = [
-            r for c, rs in zip(split.children, self.branches, strict=True) if c.id == node_id for r in rs
-        ]
-        sent = [
-            r for e, rs in zip(split.fallback, self.fallbacks, strict=True) if e.go == node_id for r in rs
-        ]
+        taken = [r for c, rs in zip(split.children, self.branches, strict=True) if c.id == node_id for r in rs]
+        sent = [r for e, rs in zip(split.fallback, self.fallbacks, strict=True) if e.go == node_id for r in rs]
         return taken + sent
 
 
@@ -104,9 +100,7 @@ def all_present(names: Iterable[str]) -> Condition:
     return Junction("and", tuple(Test(name, PRESENT) for name in names))
 
 
-def _cut(
-    space: Space, subject: Subject, values: ValueSet, regions: list[Region]
-) -> tuple[list[Region], list[Region]]:
+def _cut(space: Space, subject: Subject, values: ValueSet, regions: list[Region]) -> tuple[list[Region], list[Region]]:
     inside, outside = [], []
     for region in regions:
         current = region[subject] if subject in region else space.axes[subject].domain
@@ -122,9 +116,7 @@ def _cut(
     return inside, outside
 
 
-def _partition_by_formula(
-    space: Space, test: Test, regions: list[Region]
-) -> tuple[list[Region], list[Region]]:
+def _partition_by_formula(space: Space, test: Test, regions: list[Region]) -> tuple[list[Region], list[Region]]:
     """A formula is an axis of its own, tied to its features only in being missing when one is."""
     present, missing = partition(space, all_present(subject_features(test.subject)), regions)
     test = normalised(test)
@@ -145,9 +137,7 @@ def normalised(test: Test) -> Test:
     def signed(number: Decimal) -> str:
         return decimal_text(WIDE.normalize(WIDE.multiply(number, sign)))
 
-    formula = Formula(
-        tuple(Term(signed(weight), name) for name, weight in weights.items()), test.subject.divisor
-    )
+    formula = Formula(tuple(Term(signed(weight), name) for name, weight in weights.items()), test.subject.divisor)
     operator = MIRRORED.get(test.operator, test.operator) if sign < 0 else test.operator
     return Test(formula, operator, tuple(Literal(signed(Decimal(item.text))) for item in test.literals))
 

@@ -79,9 +79,7 @@ def any_of(conditions: Iterable[Condition]) -> Condition:
 
 
 def conjuncts(condition: Condition) -> tuple[Condition, ...]:
-    return (
-        condition.parts if isinstance(condition, Junction) and condition.operator == "and" else (condition,)
-    )
+    return condition.parts if isinstance(condition, Junction) and condition.operator == "and" else (condition,)
 
 
 def negate(condition: Condition) -> Condition:

@@ -107,9 +107,7 @@ class Tree:
     @cached_property
     def required_features(self) -> tuple[str, ...]:
         """The used features but those that only a fallback reads."""
-        if not any(
-            entry.when != ALWAYS for node in self.nodes if node.split for entry in node.split.fallback
-        ):
+        if not any(entry.when != ALWAYS for node in self.nodes if node.split for entry in node.split.fallback):
             return self.used_features
         return features_in(*(c for node in self.nodes if node.split for c in node.split.conditions()))
 
@@ -141,8 +139,7 @@ class Tree:
 
     def _content(self) -> tuple[object, ...]:
         nodes = [
-            (n.id, n.when, n.otherwise, n.result, n.note, len(n.children), n.split and n.split[1:])
-            for n in self.nodes
+            (n.id, n.when, n.otherwise, n.result, n.note, len(n.children), n.split and n.split[1:]) for n in self.nodes
         ]
         return self.name, self.description, self.target, dict(self.features), nodes
 

@@ -114,9 +114,7 @@ class _Composer:
     def start_entry(self, mapping: Mapping, event: Any) -> str:
         key, mark = sys.intern(event.value), event.start_mark
         if key in mapping:
-            message = (
-                f'The key "{key}" is given twice (first on line {mapping.position(key).line}). Keep one.'
-            )
+            message = f'The key "{key}" is given twice (first on line {mapping.position(key).line}). Keep one.'
             self.problems.append(Problem("schema", message, _position(event)))
         mapping.marks[key] = mark.line << 32 | mark.column
         return key

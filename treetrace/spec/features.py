@@ -15,9 +15,7 @@ _KEYS = ("type", "min", "max", "levels", "ordered", "unit", "label", "missing")
 _BOOLEAN_WORDS = ("yes", "no", "true", "false")
 
 
-def read_features(
-    fields: Fields, spec: Mapping, tests: Iterable[Test]
-) -> tuple[dict[str, Feature], set[str]]:
+def read_features(fields: Fields, spec: Mapping, tests: Iterable[Test]) -> tuple[dict[str, Feature], set[str]]:
     """Every feature declared or tested, and the names of those whose declaration is faulty."""
     literals = literals_by_feature(tests)
     declared = fields.mapping(spec, "features", "{age: {min: 0}}") or Mapping()
@@ -27,9 +25,7 @@ def read_features(
         features[name] = _read_feature(fields, declared, name, literals.get(name, []))
         if len(fields.problems) > known_problems:
             faulty.add(name)
-    inferred = {
-        name: Feature(name, infer_type(used)) for name, used in literals.items() if name not in features
-    }
+    inferred = {name: Feature(name, infer_type(used)) for name, used in literals.items() if name not in features}
     return features | inferred, faulty
 
 

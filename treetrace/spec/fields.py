@@ -68,9 +68,7 @@ class Fields:
         if text is None:
             return None
         if not is_number(text := plain_minus(text)):
-            self.report(
-                mapping, key, f'"{key}" takes a number, and "{text}" is not one. Write it like 1200.5.'
-            )
+            self.report(mapping, key, f'"{key}" takes a number, and "{text}" is not one. Write it like 1200.5.')
         elif not 0 <= float(text) <= most:
             allowed = f"from 0 to {most:g}" if float(text) > 0 or most == 1 else "that is not negative"
             self.report(mapping, key, f'"{key}" takes a number {allowed}, not {text}.')

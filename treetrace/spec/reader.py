@@ -162,9 +162,7 @@ class _Reader:
             stated = self.fields.text(entry.mapping, "id")
             if stated in taken:
                 line = taken[stated].position("id").line
-                self.fields.report(
-                    entry.mapping, "id", f'The id "{stated}" is taken on line {line}. Change one.'
-                )
+                self.fields.report(entry.mapping, "id", f'The id "{stated}" is taken on line {line}. Change one.')
             elif stated in (STOP, ""):
                 self.fields.report(entry.mapping, "id", f'An id cannot be "{stated}". Choose another.')
             elif stated is not None:
@@ -214,9 +212,7 @@ class _Reader:
             if name in self.faulty_features or name not in self.space.features:
                 return False
             if name != test.subject and (kind := self.space.features[name].type) not in NUMERIC_TYPES:
-                raise ValueError(
-                    f"{name} is a {kind}, so it cannot be in a sum or a ratio. Make it a number."
-                )
+                raise ValueError(f"{name} is a {kind}, so it cannot be in a sum or a ratio. Make it a number.")
         return self.space.sets[test] is not None
 
     def build(self, entries: list[_Entry], target: Target) -> Node:
@@ -226,14 +222,10 @@ class _Reader:
             splits[entry.id] = self.split(entry, splits, target)
         root = entries[0]
         if "when" in root.mapping:
-            self.fields.report(
-                root.mapping, "when", 'The root has no "when". Put conditions under "branches".'
-            )
+            self.fields.report(root.mapping, "when", 'The root has no "when". Put conditions under "branches".')
         return self.node(root, ALWAYS, False, splits[root.id], target)
 
-    def node(
-        self, entry: _Entry, when: Condition, otherwise: bool, split: Split | None, target: Target
-    ) -> Node:
+    def node(self, entry: _Entry, when: Condition, otherwise: bool, split: Split | None, target: Target) -> Node:
         fields, mapping = self.fields, entry.mapping
         fields.node = entry.id
         note = fields.text(mapping, "note")
@@ -255,9 +247,7 @@ class _Reader:
             self.unsound.add(entry.id)
             undecided = ALWAYS  # nothing is known to get past it, so nothing below is misjudged
         if len(entry.children) == 1 and undecided is None:
-            fields.report(
-                mapping, "branches", 'A split needs two or more branches, or one beside "undecided".'
-            )
+            fields.report(mapping, "branches", 'A split needs two or more branches, or one beside "undecided".')
             self.unsound.add(entry.id)
         fallback = self.fallback(entry) if "fallback" in mapping else ()
         children = [
@@ -282,9 +272,7 @@ class _Reader:
             if not (isinstance(text, str) and text.strip().lower() == "otherwise"):
                 stated[index] = self.condition(child.mapping, "when")
             elif index > len(stated):
-                self.fields.report(
-                    child.mapping, "when", 'A split has one "otherwise". Give this a condition.'
-                )
+                self.fields.report(child.mapping, "when", 'A split has one "otherwise". Give this a condition.')
                 stated[index] = None
         if None in stated.values():
             self.unsound.add(entry.id)

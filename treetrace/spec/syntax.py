@@ -166,9 +166,7 @@ class _Parser:
             self.symbol("*")
         name = self.name()
         if not factor and self.symbol("*"):
-            factor = self.take(_TRAILING_FACTOR) or self.fail(
-                'Only a number can multiply, as in "0.4*income".'
-            )
+            factor = self.take(_TRAILING_FACTOR) or self.fail('Only a number can multiply, as in "0.4*income".')
         return Term(("-" if sign in ("-", "−") else "") + (factor or "1"), name)
 
     def name(self) -> str:
@@ -193,9 +191,7 @@ class _Parser:
                 "backticks: `sepal length (cm)` <= 5.45."
             )
         if operator not in _OPERATORS:
-            cure = (
-                f'Write "{_MISTYPED[operator]}".' if operator in _MISTYPED else "Use <, <=, >, >=, = or !=."
-            )
+            cure = f'Write "{_MISTYPED[operator]}".' if operator in _MISTYPED else "Use <, <=, >, >=, = or !=."
             self.fail(f'"{operator[:20]}" is not an operator. {cure}', start)
         return _OPERATORS[operator]
 

@@ -148,9 +148,7 @@ def _json_pieces(tokens: Iterator[Any]) -> Iterator[str]:
     for token in tokens:
         if token is _END:
             closed, filled = containers.pop(), written.pop()
-            yield _json_break(closed, len(containers)) * bool(filled) + (
-                "}" if isinstance(closed, dict) else "]"
-            )
+            yield _json_break(closed, len(containers)) * bool(filled) + ("}" if isinstance(closed, dict) else "]")
             continue
         if containers:
             yield _json_separator(containers[-1], written[-1], len(containers))

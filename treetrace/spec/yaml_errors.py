@@ -24,9 +24,7 @@ def explain_yaml_error(error: yaml.YAMLError, text: str, is_json: bool) -> Probl
             if advice := _advice(lines[place.line - 1][:2000]):
                 return Problem("syntax", advice, place)
     began = f" ({error.context} from line {places[-1].line})" if error.context and len(places) > 1 else ""
-    cure = (
-        "Check the commas, quotes and brackets." if is_json else "Check the indentation, quotes and brackets."
-    )
+    cure = "Check the commas, quotes and brackets." if is_json else "Check the indentation, quotes and brackets."
     message = f"This is not valid {'JSON' if is_json else 'YAML'}: {error.problem}{began}. {cure}"
     return Problem("syntax", message, places[0])
 

@@ -1,0 +1,61 @@
+"""Choosing a command's format and writing its output. Data goes to stdout, and all else to stderr."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from treetrace.engine.sink import OutputClosedError, Sink
+from treetrace.model.errors import TreetraceError, did_you_mean
+from treetrace.render.files import open_sink
+from treetrace.render.text import Palette
+
+_FORMATS_BY_EXTENSION = {".txt": "text", ".md": "markdown", ".ndjson": "jsonl", ".yml": "yaml"}
+_KNOWN_FORMATS = ("text", "csv", "tsv", "json", "jsonl", "markdown", "yaml", "gz", "xlsx", "parquet", "html")
+_WRITE_SIZE = 2**16
+
+
+def choose_format(given: str | None, output: Path | None, formats: Sequence[str]) -> str:
+    """What --format says, or else the extension of -o, or else the first of the command's formats."""
+    choices = ", ".join(formats)
+    if given is not None:
+        if given.lower() not in formats:
+            raise TreetraceError(f'--format takes {choices}, not "{given}".{did_you_mean(given, formats)}')
+        return given.lower()
+    extension = output.suffix.lower() if output else ""
+    implied = _FORMATS_BY_EXTENSION.get(extension, extension[1:])
+    if implied in _KNOWN_FORMATS and implied not in formats and implied != "text":
+        raise TreetraceError(f"This command cannot write {extension}. Name another file, or give --format: {choices}.")
+    return implied if implied in formats else formats[0]
+
+
+def palette_for(descriptor: int) -> Palette:
+    return Palette(os.isatty(descriptor) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb")
+
+
+def output_palette(output: Path | None) -> Palette:
+    return palette_for(1) if output is None else Palette()
+
+
+def for_format(sink: Sink, format: str) -> Sink:
+    """Text is escaped as it is made. Data holds users' text as it is, which a terminal must not obey."""
+    return sink._replace(defuse=format != "text" and os.isatty(sink.descriptor))
+
+
+def write_output(pieces: Iterable[str], output: Path | None, format: str = "text") -> None:
+    with open_sink(output) as opened:
+        sink = for_format(opened, format)
+        held: list[str] = []
+        size = 0
+        for piece in pieces:
+            held.append(piece)
+            if (size := size + len(piece)) > _WRITE_SIZE:
+                sink.write("".join(held))
+                held, size = [], 0
+        sink.write("".join(held))
+
+
+def tell(text: str) -> None:
+    """Write to standard error. If that cannot be done, there is nowhere to say so."""
+    with suppress(OutputClosedError, TreetraceError):
+        Sink(2, "standard error").write(text)

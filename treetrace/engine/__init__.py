@@ -1,0 +1,1 @@
+"""A tree to generated Python; traces; ordered parallel streaming."""

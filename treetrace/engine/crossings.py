@@ -1,0 +1,103 @@
+"""Values on or near a threshold, and the value that each would have on the other side."""
+
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from treetrace.engine.nearness import Nearness, margin_at
+from treetrace.model.axes import Axis, LineAxis, Value
+from treetrace.model.conditions import ORDERINGS, Subject, Test, tests_in
+from treetrace.model.memo import Memo
+from treetrace.model.numbers import exact
+from treetrace.model.sets import Intervals, ValueSet
+from treetrace.model.tree import Node, Tree
+from treetrace.records.cells import RowReader
+
+_COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+class Crossing(NamedTuple):
+    """`kind` is that of its note: boundary, near or float32. `other` is None if no valid value lies across."""
+
+    kind: str
+    test: Test
+    value: Value
+    holds: bool
+    other: str | None = None
+    margin: str = ""
+
+
+class CrossingFinder:
+    def __init__(self, tree: Tree, rows: RowReader, nearness: Nearness) -> None:
+        self._tree = tree
+        self._space = tree.space
+        self._rows = rows
+        self._nearness = nearness
+        self._across: Memo[tuple[Node, Test, bool], str | None] = Memo(lambda key: self._step_across(*key))
+
+    def find(self, node: Node, tests: Sequence[Test], values: Mapping[Subject, Value]) -> tuple[Crossing, ...]:
+        """One for each cut that a value is on or near. The first of the tests that make the cut words it."""
+        found: dict[object, Crossing] = {}
+        for test in tests:
+            if test.literals and values[test.subject] is not None:
+                for crossing in self._crossings(node, test, values):
+                    axis = self._space.axes[test.subject]
+                    cut = (test.subject, axis.value(test.literals[0].text), test.operator in ("<=", ">"))
+                    found.setdefault(cut, crossing)
+        return tuple(found.values())
+
+    def _crossings(self, node: Node, test: Test, values: Mapping[Subject, Value]) -> Iterator[Crossing]:
+        axis, value, text = self._space.axes[test.subject], values[test.subject], test.literals[0].text
+        holds = self._space.holds(test, values)
+        if axis.feature.type == "float32" and holds != _holds_unrounded(test, value):
+            yield Crossing("float32", test, value, holds)
+        elif test.operator in ORDERINGS:
+            upward = holds == ("<" in test.operator)
+            if axis.point(value) == axis.point(axis.value(text)):
+                yield Crossing("boundary", test, value, holds, self._across[node, test, upward])
+            elif self._nearness and (near := margin_at(self._nearness, axis, text)):
+                margin, lowest, highest = near
+                if lowest <= (value if isinstance(value, Fraction) else exact(value)) <= highest:
+                    yield Crossing("near", test, value, holds, self._across[node, test, upward], margin.text)
+
+    def _step_across(self, node: Node, test: Test, upward: bool) -> str | None:
+        """The nearest readable value on the upper or lower side of a test that passes no other threshold."""
+        axis, threshold = self._space.axes[test.subject], test.literals[0].text
+        side = self._space.sets[test._replace(operator=_side(test.operator, upward))] & self._valid(test, axis)
+        if axis.has(side, threshold):
+            return threshold
+        if isinstance(side, Intervals) and side.has_present():
+            side &= self._first_stretch(node, test.subject, side, upward)
+        return axis.beyond(threshold, upward, side)
+
+    def _valid(self, test: Test, axis: Axis) -> ValueSet:
+        values = axis.domain
+        if isinstance(test.subject, str) and isinstance(axis, LineAxis) and axis.feature.type != "date":
+            for marker in self._rows.readers[test.subject].missing_numbers:
+                values -= Intervals(False, (axis.point(marker), axis.neighbour(axis.point(marker), True)))
+        return values
+
+    def _first_stretch(self, node: Node, subject: Subject, side: Intervals, upward: bool) -> Intervals:
+        """As far as a value can go before it meets another threshold, above or below the node."""
+        nodes = [*self._tree.path_to(node), *node.walk()]
+        conditions = (condition for n in nodes if n.split for condition in n.split.all_conditions())
+        sets = (self._space.sets[test] for c in conditions for test in tests_in(c) if test.subject == subject)
+        edges = [edge for values in sets if isinstance(values, Intervals) for edge in values.edges]
+        if upward:
+            return Intervals(True, tuple(sorted(edge for edge in edges if edge > side.edges[0])[:1]))
+        below = sorted(edge for edge in edges if edge < side.edges[-1])[-1:]
+        return Intervals(not below, tuple(below))
+
+
+def _side(operator: str, upward: bool) -> str:
+    """The operator that gives the upper or lower side of the same cut."""
+    lower, upper = ("<=", ">") if operator in ("<=", ">") else ("<", ">=")
+    return upper if upward else lower
+
+
+def _holds_unrounded(test: Test, value: float) -> bool:
+    thresholds = [float(literal.text) for literal in test.literals]
+    if test.operator in ORDERINGS:
+        return bool(_COMPARE[test.operator](value, thresholds[0]))
+    return (value in thresholds) == (test.operator in ("=", "in"))

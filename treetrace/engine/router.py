@@ -1,0 +1,187 @@
+"""The router: compiled code for the ordinary record, and a report of whatever was not ordinary."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from treetrace.engine.compiler import Compiler
+from treetrace.engine.crossings import Crossing, CrossingFinder
+from treetrace.engine.decisions import HALT, AlteredRow, Decision, Findings, SplitDecider
+from treetrace.engine.nearness import Nearness
+from treetrace.engine.notes import malformed_note
+from treetrace.engine.routes import Explainer, Route
+from treetrace.engine.summary import Summary
+from treetrace.model.conditions import Formula
+from treetrace.model.features import NUMERIC_TYPES
+from treetrace.model.memo import Memo
+from treetrace.model.tree import Node, Tree
+from treetrace.records.cells import Cell, Row, RowReader
+
+T = TypeVar("T")
+
+# Compiling a split costs as much as routing a few hundred records, so a small job compiles small
+# functions, on first use. A large one gains from having the whole tree in one.
+_FEW_SPLITS = 7
+_MANY_SPLITS = 4096
+_RECORDS_PER_SPLIT = 16
+_REMEMBERED = 20_000
+
+
+class _HaltError(Exception):
+    """The record ends at a split: it is undetermined, or a fallback stops it."""
+
+
+@dataclass(slots=True)
+class _Known(Generic[T]):
+    route: Route
+    output: T
+    records: int = 0
+
+
+def careful_float(cell: Cell) -> float:
+    """Like `float`, but it refuses `1_0`, and None."""
+    if cell is None or (type(cell) is str and "_" in cell):
+        return math.nan
+    return float(cell)
+
+
+class Router(Generic[T]):
+    """Routes rows of one layout. `present` turns each distinct route, once, into what the caller wants.
+
+    With `remarks` off there are no boundary, near, float32 or spelling notes, which spares their work.
+    """
+
+    def __init__(
+        self,
+        tree: Tree,
+        rows: RowReader,
+        present: Callable[[Route], T],
+        nearness: Nearness | None = None,
+        remarks: bool = True,
+    ) -> None:
+        self.tree = tree
+        self.rows = rows
+        self._present = present
+        self._explainer = Explainer(tree)
+        self._compiler = Compiler(tree, rows, nearness or {})
+        self._finder = CrossingFinder(tree, rows, nearness or {}) if remarks else None
+        self._summary = Summary()
+        self._outputs: list[T | None] = [None] * len(tree.nodes)
+        self._known: dict[tuple[object, ...], _Known[T]] = {}
+        self._known_limit = _REMEMBERED // (1 + len(tree.used_features) // 20)
+        self._deciders: Memo[int, SplitDecider] = Memo(self._decider)
+        self._decisions: Memo[tuple[int, Any], Decision] = Memo(self._decision, _REMEMBERED)
+        self._distinct: Memo[tuple[Node, int, Findings], Decision] = Memo(_decision_of, _REMEMBERED)
+        self._subtrees: Memo[int, Callable[..., int]] = Memo(self._compile_subtree)
+        self._what_if: Router[Node | None] | None = None
+        self._names: dict[str, Any] = {
+            "decide": self._decide,
+            "descend": self._subtrees.__getitem__,
+            "finish": self._finish,
+            "outputs": self._outputs,
+            "Halt": _HaltError,
+        }
+        self._routed = self._splits = self._next_growth = 0
+        self._function: Callable[[Iterable[Row], Callable[[Any], float]], Iterator[T]]
+
+    def route(self, rows: Iterable[Row], count: int, float_safe: bool = False) -> list[T]:
+        """What `present` gave for each of `count` rows. `float_safe` says that no cell is None or like `1_0`."""
+        self._routed += count
+        if self._routed >= self._next_growth:
+            self.prepare(self._routed)
+        return list(self._function(rows, float if float_safe else careful_float))
+
+    def prepare(self, records: int) -> None:
+        """Compile as much at once as pays for so many records."""
+        splits = max(_FEW_SPLITS, min(_MANY_SPLITS, records // _RECORDS_PER_SPLIT))
+        if splits > self._splits:
+            self._function = self._compile(self.tree.root, splits, is_whole=True)
+            self._splits = splits
+        is_all = self._splits >= min(_MANY_SPLITS, len(self.tree.nodes) // 2)
+        self._next_growth = 2**62 if is_all else 32 * self._splits * _RECORDS_PER_SPLIT
+
+    def malformed(self, cells: list[str], width: int) -> T:
+        """For a record that does not have the header's width."""
+        route = Route(self._explainer, self.tree.root, malformed=malformed_note(cells, width))
+        self._routed += 1
+        self._summary.count(route, 1)
+        return self._present(route)
+
+    def summary(self) -> Summary:
+        """Of all the records routed so far."""
+        for known in self._known.values():
+            if known.records:
+                self._summary.count(known.route, known.records)
+                known.records = 0
+        self._summary.records = self._routed
+        return self._summary
+
+    def _compile(self, top: Node, splits: int, is_whole: bool) -> Any:
+        code, leaves = self._compiler.compile(top, splits, is_whole)
+        for leaf in leaves:
+            number = self._compiler.numbers[leaf]
+            if self._outputs[number] is None:
+                self._outputs[number] = self._present(Route(self._explainer, leaf))
+        self._names.update(self._compiler.constants)
+        defined: dict[str, Any] = {}
+        exec(code, self._names, defined)
+        return defined["function"]
+
+    def _compile_subtree(self, number: int) -> Any:
+        return self._compile(self.tree.nodes[number], max(_FEW_SPLITS, self._splits // 64), is_whole=False)
+
+    def _decider(self, number: int) -> SplitDecider:
+        return SplitDecider(self.tree.nodes[number], self.tree.space, self.rows, self._finder)
+
+    def _decision(self, key: tuple[int, Any]) -> Decision:
+        decider = self._deciders[key[0]]
+        return self._distinct[decider.node, *decider.decide(key[1])]
+
+    def _decide(self, number: int, row: Row, events: list[Decision]) -> int:
+        decision = self._decisions[number, self._deciders[number].key(row)]
+        if decision.findings:
+            events.append(decision)
+        if decision.branch == HALT:
+            raise _HaltError
+        return decision.branch
+
+    def _finish(self, end: int | None, row: Row, events: list[Decision]) -> T:
+        """The output for a record with something to tell. `end` is None if it halted."""
+        others = []
+        for decision in events:
+            for crossing in decision.findings.crossings:  # type: ignore[union-attr]
+                if crossing.other is not None:
+                    others.append(self._leaf_across(row, crossing, crossing.other))
+        key = (end, *events, *others)
+        known = self._known.get(key)
+        if known is None:
+            if len(self._known) >= self._known_limit:
+                self.summary()
+                self._known.clear()
+            node = events[-1].node if end is None else self.tree.nodes[end]
+            route = Route(self._explainer, node, tuple(events), others)
+            known = self._known[key] = _Known(route, self._present(route))
+        events.clear()
+        known.records += 1
+        return known.output
+
+    def _leaf_across(self, row: Row, crossing: Crossing, cell: str) -> Node | None:
+        """Route the record again with only that one value changed."""
+        if self._what_if is None:
+            self._what_if = Router(self.tree, self.rows, lambda route: route.leaf, remarks=False)
+        subject = crossing.test.subject
+        if isinstance(subject, Formula):
+            altered = AlteredRow(row)
+            altered.alteration = (subject, self.tree.space.axes[subject].value(cell))
+            return self._what_if.route([altered], 1)[0]
+        changed = list(row)
+        # As a number it is read alike under any --decimal.
+        is_numeric = self.tree.features[subject].type in NUMERIC_TYPES
+        changed[self.rows.columns[subject]] = self.tree.space.axes[subject].value(cell) if is_numeric else cell
+        return self._what_if.route([changed], 1)[0]
+
+
+def _decision_of(key: tuple[Node, int, Findings]) -> Decision:
+    node, branch, findings = key
+    return Decision(node, branch, findings if branch == HALT or findings != Findings() else None)

@@ -1,0 +1,1 @@
+"""CSV in: the header, blocks of rows, and cells to values."""
