@@ -1,0 +1,1 @@
+"""Questions that need both logic and routing: why, diff, cases and evaluate."""
