@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from treetrace.engine.nearness import parse_nearness
 from treetrace.engine.traces import Trace, Tracer
-from treetrace.interop.models import MODEL_EXTENSIONS, read_model
+from treetrace.interop.models import is_model, read_model
 from treetrace.logic.proof import prove
 from treetrace.logic.rules import Rule, RuleBook
 from treetrace.model import tree as model
@@ -132,7 +132,7 @@ def from_sklearn(model: object, feature_names: Sequence[str] | None = None) -> T
 def examine(path: Path, literal: bool = False) -> Examined:
     file, data, source = str(path), read_bytes(path), ""
     with _collector_paused():
-        if path.suffix.lower() in MODEL_EXTENSIONS:
+        if is_model(path, data):
             draft = Draft(read_model(data, file, literal), [])
         else:
             source = decode(data, file)

@@ -11,9 +11,7 @@ MAIN = "from treetrace.cli.main import main; main()"
 
 
 def run(*args):
-    return subprocess.run(
-        [sys.executable, "-c", MAIN, *map(str, args)], capture_output=True, encoding="utf-8"
-    )
+    return subprocess.run([sys.executable, "-c", MAIN, *map(str, args)], capture_output=True, encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", ["spec.yaml", "spec.json"])

@@ -28,9 +28,7 @@ VALUES = {
 REJECTED = object()
 
 
-def document(
-    nodes, fields='<DataField name="x" optype="continuous" dataType="double"/>', model="", inside=""
-):
+def document(nodes, fields='<DataField name="x" optype="continuous" dataType="double"/>', model="", inside=""):
     """A regression on `fields`, whose root holds `nodes`."""
     return f"""<PMML xmlns="http://www.dmg.org/PMML-4_4" version="4.4"><Header/>
     <DataDictionary>{fields}<DataField name="y" optype="continuous" dataType="double"/></DataDictionary>
@@ -40,9 +38,7 @@ def document(
 
 
 def leaf(score, operator=None, value="", field="x"):
-    test = (
-        f'<SimplePredicate field="{field}" operator="{operator}" value="{value}"/>' if operator else "<True/>"
-    )
+    test = f'<SimplePredicate field="{field}" operator="{operator}" value="{value}"/>' if operator else "<True/>"
     return f'<Node score="{score}">{test}</Node>'
 
 
@@ -192,9 +188,7 @@ def _prepared(root, name, value):
     value = _typed(kind, value)
     if value is not None and not _is_valid(root.find(f".//DataField[@name='{name}']"), kind, value):
         treatments = {"returnInvalid": REJECTED, "asIs": value, "asMissing": None}
-        value = treatments.get(
-            mining["invalidValueTreatment"], _typed(kind, mining.get("invalidValueReplacement"))
-        )
+        value = treatments.get(mining["invalidValueTreatment"], _typed(kind, mining.get("invalidValueReplacement")))
     elif value is not None and "outliers" in mining:
         clamped = min(max(value, _typed(kind, mining["lowValue"])), _typed(kind, mining["highValue"]))
         value = clamped if clamped == value or mining["outliers"] == "asExtremeValues" else None
@@ -207,11 +201,7 @@ def _is_valid(field, kind, value):
     if (interval := field.find("Interval")) is not None:
         low, high = (float(interval.get(side)) for side in ("leftMargin", "rightMargin"))
         closure = interval.get("closure")
-        return (
-            low < value < high
-            or (value, closure[:4]) == (low, "clos")
-            or (value, closure[-4:]) == (high, "osed")
-        )
+        return low < value < high or (value, closure[:4]) == (low, "clos") or (value, closure[-4:]) == (high, "osed")
     return len(field) == 0 or value in [listed.get("value") for listed in field]
 
 

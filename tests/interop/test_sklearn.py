@@ -54,9 +54,7 @@ def test_agrees_at_and_beside_every_threshold(seed):
     assert [int(trace.leaf) for trace in traces] == model.apply(points).tolist()
     assert [float(trace.prediction) for trace in traces] == model.predict(points).tolist()
     if kind is DecisionTreeClassifier:
-        assert np.allclose(
-            [list(trace.probabilities.values()) for trace in traces], model.predict_proba(points)
-        )
+        assert np.allclose([list(trace.probabilities.values()) for trace in traces], model.predict_proba(points))
 
 
 @pytest.mark.filterwarnings("ignore:Found unknown categories")

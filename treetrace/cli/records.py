@@ -74,6 +74,8 @@ class Records:
             open_table(self.path or "-", wanted, self.options()) as table,
             with_progress(table, sink) as watched,
         ):
+            if sink and table.source and table.source.is_file_of(sink.descriptor):
+                raise TreetraceError(f"{table.layout.name} is also the output. To replace it safely, name it with -o.")
             yield watched
 
     def options(self) -> ReadOptions:

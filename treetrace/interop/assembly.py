@@ -12,10 +12,10 @@ from unicodedata import normalize
 
 from treetrace.interop.figures import reconciled
 from treetrace.interop.thresholds import condition_for
-from treetrace.interop.tidy import tidy
 from treetrace.logic.describe import describe
 from treetrace.logic.regions import Region, all_present, hull, partition
 from treetrace.logic.summaries import summary_problems
+from treetrace.logic.tidy import tidy
 from treetrace.model.conditions import (
     ALWAYS,
     NEVER,
@@ -216,9 +216,7 @@ def _build(sketches: list[Sketch], target: Target, doubtful: Collection[str | No
             bodies[sketch] = leaf
         elif not live and sketch.fallback:  # some records stop here, and no other gets an answer
             stops = any_of(when for when, _ in sketch.fallback)
-            bodies[sketch] = _Body(
-                f"{sketch.id} (split)", Result(), Split((node(stops, leaf),), negate(stops)), None
-            )
+            bodies[sketch] = _Body(f"{sketch.id} (split)", Result(), Split((node(stops, leaf),), negate(stops)), None)
         elif live and _is_passage(sketch):
             bodies[sketch] = bodies.pop(live[0][1])
         elif live:
@@ -227,9 +225,7 @@ def _build(sketches: list[Sketch], target: Target, doubtful: Collection[str | No
             )
             children = tuple(node(when, bodies.pop(child)) for when, child in live)
             undecided = sketch.undecided if sketch.undecided != NEVER or len(live) == 1 else None
-            bodies[sketch] = _Body(
-                sketch.id, sketch.result, Split(children, undecided, fallback), sketch.note
-            )
+            bodies[sketch] = _Body(sketch.id, sketch.result, Split(children, undecided, fallback), sketch.note)
     if sketches[0] not in bodies:
         raise TreetraceError("the tree gives no record an answer. Export the model again.")
     return node(ALWAYS, bodies[sketches[0]])

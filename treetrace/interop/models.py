@@ -13,6 +13,7 @@ _XML_FILES = (".pmml", ".xml")
 MODEL_EXTENSIONS = frozenset({*_PICKLES, *_R_FILES, *_XML_FILES, ".skops", ".txt"})
 
 _R_STARTS = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"X\n\0", b"B\n", b"RDX")
+_ZIP_START = b"PK\x03\x04"
 _PICKLE_START = re.compile(rb"\x80[\x02-\x05]|\x78[\x01\x5e\x9c\xda]")  # bare, or as joblib compresses it
 _XML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<[?!A-Za-z]")
 PICKLE_REFUSAL = (
@@ -20,6 +21,12 @@ PICKLE_REFUSAL = (
     "session where you trust it, save the model again:\n"
     '    import skops.io\n    skops.io.dump(model, "model.skops")'
 )
+
+
+def is_model(path: PurePath, data: bytes) -> bool:
+    """Whether a file is a model rather than a spec, by its name or else by how it starts."""
+    is_binary = data.startswith((*_R_STARTS, _ZIP_START)) or _PICKLE_START.match(data[:2]) is not None
+    return path.suffix.lower() in MODEL_EXTENSIONS or (is_binary and not data[:100].isascii())
 
 
 def read_model(data: bytes, file: str, literal: bool = False) -> Tree:
@@ -42,7 +49,7 @@ def _read_binary_or_xml(data: bytes, extension: str) -> Tree | None:
     """The content decides where it can, as a file's name may mislead."""
     if not data:
         raise TreetraceError("the file is empty. Save the model again.")
-    is_zip = data.startswith(b"PK\x03\x04")
+    is_zip = data.startswith(_ZIP_START)
     if _PICKLE_START.match(data) or (extension in _PICKLES and not is_zip):
         raise TreetraceError(PICKLE_REFUSAL)
     if is_zip or extension == ".skops":

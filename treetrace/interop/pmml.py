@@ -29,17 +29,13 @@ def _document(data: bytes) -> Element:
     try:
         document: Element = fromstring(data)
     except DefusedXmlException:
-        raise TreetraceError(
-            "it declares XML entities, which PMML does not need. Remove its DOCTYPE."
-        ) from None
+        raise TreetraceError("it declares XML entities, which PMML does not need. Remove its DOCTYPE.") from None
     except (ParseError, LookupError) as error:
         raise ValueError(f"not well-formed XML: {error}") from None
     for element in document.iter():
         element.tag = element.tag.rpartition("}")[2]  # the namespace varies with the version
     if document.tag != "PMML":
-        raise TreetraceError(
-            f"this is XML, but its root is {document.tag}, not PMML. Export the tree as PMML."
-        )
+        raise TreetraceError(f"this is XML, but its root is {document.tag}, not PMML. Export the tree as PMML.")
     return document
 
 
@@ -48,9 +44,7 @@ def _tree_model(document: Element) -> Element:
     kinds = [model.tag for model in models]
     if kinds != ["TreeModel"]:
         what = "a MiningModel, which is an ensemble" if kinds == ["MiningModel"] else " and ".join(kinds[:5])
-        raise TreetraceError(
-            f"it holds {what or 'no model'}, and a spec holds one tree. Export a single TreeModel."
-        )
+        raise TreetraceError(f"it holds {what or 'no model'}, and a spec holds one tree. Export a single TreeModel.")
     model = models[0]
     if model.get("isScorable") in ("false", "0"):
         raise TreetraceError('the model says isScorable="false". Export it for scoring.')
@@ -62,9 +56,7 @@ def _tree_model(document: Element) -> Element:
         )
     for tag in ("Regression", "DecisionTree"):
         if model.find(f".//Node/{tag}") is not None:
-            raise TreetraceError(
-                f"a node holds a {tag} of its own, and a leaf has one result. Export a plain tree."
-            )
+            raise TreetraceError(f"a node holds a {tag} of its own, and a leaf has one result. Export a plain tree.")
     return model
 
 
@@ -77,9 +69,7 @@ class _Model:
         if root is None:
             raise ValueError("the TreeModel has no Node")
         self.nodes = _nodes_below(root)
-        named = [
-            attribute(e, "field") for e in root.iter() if e.tag in ("SimplePredicate", "SimpleSetPredicate")
-        ]
+        named = [attribute(e, "field") for e in root.iter() if e.tag in ("SimplePredicate", "SimpleSetPredicate")]
         self.fields = Fields(document, model, dict.fromkeys(named))
         self.predicates = Predicates(self.fields)
         self.results = Results(document, model)

@@ -107,9 +107,7 @@ def _cast(name: str, columns: dict[str, Element], derived: dict[str, Element]) -
     while name not in columns:
         if name not in derived or len(types) > len(derived):
             raise ValueError(f'the field "{name}" is not defined')
-        expression = next(
-            (part for part in derived[name] if part.tag not in ("Extension", "Value")), derived[name]
-        )
+        expression = next((part for part in derived[name] if part.tag not in ("Extension", "Value")), derived[name])
         if expression.tag != "FieldRef":
             raise TreetraceError(
                 f'the field "{name}" is computed by {expression.tag}, which a spec cannot state. Export '
@@ -224,9 +222,7 @@ class _Column:
         kind = self.axis.feature.type
         value = self.axis.value(text.strip()) if kind == "date" else number(text)
         value = round32(value) if types[-1] == "float" else value
-        edges = (
-            (ceil32(value), above32(value)) if "float" in types else (value, math.nextafter(value, math.inf))
-        )
+        edges = (ceil32(value), above32(value)) if "float" in types else (value, math.nextafter(value, math.inf))
         if "float" in types and kind != "float32":
             edges = first_double_at32(edges[0]), first_double_at32(edges[1])
         if kind in ("integer", "date"):

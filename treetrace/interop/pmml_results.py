@@ -19,9 +19,7 @@ class Results:
         function = attribute(model, "functionName")
         if len(names) > 1 or function not in ("classification", "regression"):
             what = f"has {len(names)} targets" if len(names) > 1 else f'is for "{function}"'
-            raise TreetraceError(
-                f"the model {what}, and a spec predicts one class or number. Export such a tree."
-            )
+            raise TreetraceError(f"the model {what}, and a spec predicts one class or number. Export such a tree.")
         self.name = names[0] if names else None
         self.is_class = function == "classification"
         columns = document.iterfind("DataDictionary/DataField")
@@ -72,9 +70,7 @@ class Results:
         """One spelling for each class, as a numeric target may have both 1 and 1.0."""
         if self.data_type in ("integer", "float", "double") and is_number(text.strip()):
             is_whole = self.data_type == "integer" and abs(float(text)) < 2**53
-            return self.classes.setdefault(
-                float(text), number_text(float(text)) if is_whole else text.strip()
-            )
+            return self.classes.setdefault(float(text), number_text(float(text)) if is_whole else text.strip())
         return self.classes.setdefault(text, text)
 
     def _number(self, score: float) -> str:

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 from treetrace.interop.assembly import Sketch
 from treetrace.interop.pmml_fields import Fields, Truth, attribute
 from treetrace.interop.thresholds import condition_for
-from treetrace.interop.tidy import tidy
+from treetrace.logic.tidy import tidy
 from treetrace.model.conditions import (
     ALWAYS,
     MISSING,
@@ -91,9 +91,7 @@ class Predicates:
 
     def tidy(self, condition: Condition) -> Condition:
         if len(tests_in(condition)) > MAX_REGIONS:
-            raise LimitError(
-                f"one predicate comes to more than the limit of {MAX_REGIONS:,} tests. Simplify it."
-            )
+            raise LimitError(f"one predicate comes to more than the limit of {MAX_REGIONS:,} tests. Simplify it.")
         return tidy(self.fields.space, condition, {})
 
     def _unknown(self, truth: Truth) -> Condition:

@@ -67,15 +67,12 @@ def _node_lines(lines: list[str]) -> dict[int, _Line]:
         if (found := _NODE.fullmatch(text)) and (nodes or START.match(text)):
             k = int(found[1])
             if k in nodes or (k != 1 and (k // 2 not in nodes or nodes[k // 2].is_leaf)):
-                raise TreetraceError(
-                    f"node {k}, on line {number}, has no place in the tree above it. {_PRINT_AGAIN}"
-                )
+                raise TreetraceError(f"node {k}, on line {number}, has no place in the tree above it. {_PRINT_AGAIN}")
             nodes[k] = _line(number, found[2])
     for k, line in nodes.items():
         if not line.is_leaf and not {2 * k, 2 * k + 1} <= nodes.keys():
             raise TreetraceError(
-                f"the printout is truncated: node {k}, on line {line.number}, lacks a child or its *. "
-                f"{_PRINT_AGAIN}"
+                f"the printout is truncated: node {k}, on line {line.number}, lacks a child or its *. {_PRINT_AGAIN}"
             )
     return nodes
 
@@ -93,9 +90,7 @@ def _line(number: int, text: str) -> _Line:
     if not shares:
         readings = [reading for reading in readings if is_number(reading.result.strip())]
     if not readings or not all(is_number(share) and 0 <= float(share) <= 1 for share in probabilities):
-        raise TreetraceError(
-            f"line {number} is not a whole node. It may have been wrapped or cut. {_PRINT_AGAIN}"
-        )
+        raise TreetraceError(f"line {number} is not a whole node. It may have been wrapped or cut. {_PRINT_AGAIN}")
     return _Line(number, readings, probabilities, is_leaf)
 
 
@@ -104,9 +99,7 @@ def _chosen_readings(nodes: dict[int, _Line]) -> dict[int, _Reading]:
     classes and column widths those of the other lines.
     """
     chosen = {1: nodes[1].readings[0]}
-    classes = {line.readings[0].result for line in nodes.values() if len(line.readings) == 1} | {
-        chosen[1].result
-    }
+    classes = {line.readings[0].result for line in nodes.values() if len(line.readings) == 1} | {chosen[1].result}
     for k, line in nodes.items():
         if line.is_leaf:
             continue
@@ -118,16 +111,13 @@ def _chosen_readings(nodes: dict[int, _Line]) -> dict[int, _Reading]:
         pairs = [pair for pair, fit in zip(pairs, fits, strict=True) if fit == max(fits)]
         if len(pairs) != 1:
             raise TreetraceError(
-                f"it is unclear how many records the children of node {k} (line {line.number}) have. "
-                f"{_PRINT_AGAIN}"
+                f"it is unclear how many records the children of node {k} (line {line.number}) have. {_PRINT_AGAIN}"
             )
         chosen[2 * k], chosen[2 * k + 1] = pairs[0]
     return chosen
 
 
-def _give_results(
-    sketches: dict[int, Sketch], nodes: dict[int, _Line], readings: dict[int, _Reading]
-) -> Target:
+def _give_results(sketches: dict[int, Sketch], nodes: dict[int, _Line], readings: dict[int, _Reading]) -> Target:
     shares = {k: [float(share) for share in line.probabilities] for k, line in nodes.items()}
     if odd := [line for k, line in nodes.items() if len(shares[k]) != len(shares[1])]:
         raise TreetraceError(f"line {odd[0].number} has other figures than the root. {_PRINT_AGAIN}")
@@ -137,9 +127,7 @@ def _give_results(
         return Target()
     classes = classes_of_columns((readings[k].result, shares[k]) for k in nodes)
     for k, reading in readings.items():
-        sketches[k].result = Result(
-            reading.result, reading.n, probabilities=by_class(classes or (), shares[k]) or None
-        )
+        sketches[k].result = Result(reading.result, reading.n, probabilities=by_class(classes or (), shares[k]) or None)
         if not classes:
             sketches[k].note = f"The source gives probabilities ({' '.join(nodes[k].probabilities)})."
     return Target(type="class")

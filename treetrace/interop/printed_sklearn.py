@@ -22,9 +22,7 @@ _NUMBER = r"-?[0-9]{1,60}(?:\.[0-9]{1,400})?"
 _TEST = re.compile(rf"(.+) (<=|>) +({_NUMBER}|inf)")
 _CLASS = re.compile(rf"(?:weights: \[({_NUMBER}(?:, {_NUMBER})*)\] )?class:(?: (.*))?")
 _VALUE = re.compile(rf"value: \[({_NUMBER})\]")
-_PRINT_AGAIN = (
-    "Print all of the tree with export_text(tree, feature_names=names, max_depth=1000, decimals=9)."
-)
+_PRINT_AGAIN = "Print all of the tree with export_text(tree, feature_names=names, max_depth=1000, decimals=9)."
 
 
 class _Line(NamedTuple):
@@ -90,9 +88,7 @@ class _Parser:
     def expect_other_side(self, row: _Line, left_test: re.Match[str]) -> None:
         test = _TEST.fullmatch(row.text)
         if not test or test.groups() != (left_test[1], ">", left_test[3]):
-            raise TreetraceError(
-                f'line {row.number} should say "{left_test[1]} > {left_test[3]}". {_PRINT_AGAIN}'
-            )
+            raise TreetraceError(f'line {row.number} should say "{left_test[1]} > {left_test[3]}". {_PRINT_AGAIN}')
 
     def split(self, sketch: Sketch, name: str, printed: str) -> tuple[Sketch, Sketch]:
         left, right = Sketch(""), Sketch("")
@@ -118,13 +114,9 @@ class _Parser:
             sketch.result = Result(prediction_text(float(found[1])))
             self.kinds.add("number")
         elif row.text.startswith("value: [") and row.text.endswith("]") and ", " in row.text:
-            raise TreetraceError(
-                f"line {row.number} has several outputs, and a spec has one. Fit a tree for each."
-            )
+            raise TreetraceError(f"line {row.number} has several outputs, and a spec has one. Fit a tree for each.")
         if not found or len(self.kinds) > 1:
-            raise TreetraceError(
-                f"line {row.number} is neither a split nor a leaf of this tree. {_PRINT_AGAIN}"
-            )
+            raise TreetraceError(f"line {row.number} is neither a split nor a leaf of this tree. {_PRINT_AGAIN}")
 
     def target(self) -> Target:
         """Also gives the leaves their weights, where it is clear which class each is of."""

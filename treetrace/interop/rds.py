@@ -72,13 +72,9 @@ def read_rds(data: bytes) -> RObject:
     if data.startswith(b"RD"):
         raise TreetraceError(f"this is a workspace from save(), which may hold many objects. {_SAVE_AGAIN}")
     if data.startswith((b"A\n", b"A\r\n")):
-        raise TreetraceError(
-            f"it was saved with ascii = TRUE, which drops a threshold's last digit. {_SAVE_AGAIN}"
-        )
+        raise TreetraceError(f"it was saved with ascii = TRUE, which drops a threshold's last digit. {_SAVE_AGAIN}")
     if not data.startswith((b"X\n", b"B\n")):
-        raise TreetraceError(
-            f"this is not a file that saveRDS() wrote. {_SAVE_AGAIN} Unpack any other format."
-        )
+        raise TreetraceError(f"this is not a file that saveRDS() wrote. {_SAVE_AGAIN} Unpack any other format.")
     stack, result = [_Reader(data).file()], None
     while stack:
         try:
@@ -88,9 +84,7 @@ def read_rds(data: bytes) -> RObject:
             stack.pop()
             result = finished.value
         if len(stack) > MAX_NESTING:
-            raise LimitError(
-                f"its objects are nested past the limit of {MAX_NESTING:,}. Save the tree alone."
-            )
+            raise LimitError(f"its objects are nested past the limit of {MAX_NESTING:,}. Save the tree alone.")
     return result or NULL
 
 
@@ -273,9 +267,7 @@ class _Reader:
         raw = self.take(length)
         is_marked = flags >> 12 & 0b1110
         try:
-            return raw.decode(
-                "cp1252" if flags & _IS_LATIN_1 else "utf-8" if is_marked else self.native_encoding
-            )
+            return raw.decode("cp1252" if flags & _IS_LATIN_1 else "utf-8" if is_marked else self.native_encoding)
         except UnicodeDecodeError:
             return raw.decode("latin-1")  # as read.csv leaves the text of a file from Windows
 
@@ -283,9 +275,7 @@ class _Reader:
 def _expanded(header: RObject, state: RObject) -> Sequence[Any]:
     """The values of a vector that R keeps in a compact form. Long ones are worked out only on demand."""
     match header.values[:1], state.values:
-        case [RObject(values=["compact_intseq" | "compact_realseq"])], array() as numbers if (
-            len(numbers) == 3
-        ):
+        case [RObject(values=["compact_intseq" | "compact_realseq"])], array() as numbers if len(numbers) == 3:
             if all(abs(number) < 2**53 for number in numbers) and abs(numbers[2]) == 1:
                 length, start, step = map(int, numbers)
                 return range(start, start + length * step, step)

@@ -48,11 +48,7 @@ def _unwrapped(saved: RObject) -> tuple[RObject, RObject]:
         )
     if "rpart" not in _classes(fit):
         what = f'an object of class "{_classes(fit)[-1]}"' if _classes(fit) else "an object without a class"
-        reason = (
-            "an ensemble, and a spec holds one tree"
-            if _ENSEMBLES & set(_classes(fit))
-            else "not an rpart tree"
-        )
+        reason = "an ensemble, and a spec holds one tree" if _ENSEMBLES & set(_classes(fit)) else "not an rpart tree"
         raise TreetraceError(f"it holds {what}, which is {reason}. Save the result of rpart().")
     for step in ("preProcess", "recipe"):
         if train.part(step).values:
@@ -95,9 +91,7 @@ class _Model:
             raise ValueError("its node numbers are not a tree's")
         first = 0
         columns = self._column("ncompete"), self._column("nsurrogate")
-        for k, name, competitors, surrogates in zip(
-            numbers, texts(self.frame.part("var")), *columns, strict=True
-        ):
+        for k, name, competitors, surrogates in zip(numbers, texts(self.frame.part("var")), *columns, strict=True):
             if name != "<leaf>":
                 after = first + 1 + int(competitors)
                 rows = [self.splits[first], *self.splits[after : (first := after + int(surrogates))]]

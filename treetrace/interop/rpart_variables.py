@@ -26,9 +26,7 @@ class Variables:
         self.classes = {**_classes(train), **_classes(fit)}
         self.dummies = _dummies(train)
         self.kept = {**train.part("trainingData").named(), **fit.part("model").named()}
-        features = {
-            name: self._feature(name, cuts.get(name, [])) for name in [*self.classes, *cuts, *self.levels]
-        }
+        features = {name: self._feature(name, cuts.get(name, [])) for name in [*self.classes, *cuts, *self.levels]}
         features |= {feature.name: feature for feature, _ in self.dummies.values()}
         self.space = feature_space(features.values())
 
@@ -41,17 +39,13 @@ class Variables:
             return Test(feature.name, "=", (Literal("no"),)), Test(feature.name, "=", (Literal("yes"),))
         if feature.type == "category":
             return negate(test := Test(feature.name, "=", (level_literal(one),))), test
-        under = below(
-            self.space, name, math.ceil(threshold) + _EPOCH if feature.type == "date" else threshold
-        )
+        under = below(self.space, name, math.ceil(threshold) + _EPOCH if feature.type == "date" else threshold)
         return under, NEVER if threshold == math.inf else negate(under)
 
     def sides(self, name: str, codes: Sequence[int]) -> tuple[Condition, Condition]:
         """The levels that a row of `csplit` sends left, and those that it sends right."""
         coded = list(zip(self.levels[name], codes, strict=False))
-        left, right = (
-            _among(name, [level for level, code in coded if code == side]) for side in (LEFT, RIGHT)
-        )
+        left, right = (_among(name, [level for level, code in coded if code == side]) for side in (LEFT, RIGHT))
         return left, right
 
     def _feature(self, name: str, cuts: list[float]) -> Feature:
@@ -134,6 +128,4 @@ def _dummies(train: RObject) -> dict[str, tuple[Feature, str]]:
         for level in feature.levels or ("TRUE",):
             for column in (name + level, f"`{name}`{level}", f"`\\`{name}\\`{level}`"):
                 candidates.setdefault(column, []).append((feature, level))
-    return {
-        column: found[0] for column, found in candidates.items() if len(found) == 1 and column not in classes
-    }
+    return {column: found[0] for column, found in candidates.items() if len(found) == 1 and column not in classes}

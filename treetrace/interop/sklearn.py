@@ -135,10 +135,7 @@ def _check_arrays(arrays: Any, width: int) -> None:
     children = np.stack([arrays.children_left[is_inner], arrays.children_right[is_inner]])
     is_tree = np.array_equal(np.sort(children, axis=None), np.arange(1, arrays.node_count))
     is_sound = (children > inner).all() and ((tested >= 0) & (tested < width)).all()
-    if (
-        not (is_tree and is_sound and arrays.n_features == width)
-        or np.isnan(arrays.threshold[is_inner]).any()
-    ):
+    if not (is_tree and is_sound and arrays.n_features == width) or np.isnan(arrays.threshold[is_inner]).any():
         raise TreetraceError("its nodes do not form a tree over its columns. Fit or save the model again.")
 
 
@@ -147,9 +144,7 @@ def _feature_names(first_step: Any, given: Iterable[str] | None) -> list[str]:
     own = getattr(first_step, "feature_names_in_", [f"feature_{index}" for index in range(width)])
     names = [str(name) for name in (own if given is None else given)]
     if isinstance(given, str) or len(names) != width or len(set(names)) != width:
-        raise TreetraceError(
-            f"it was fitted on {width} columns, so feature_names must list {width} distinct names."
-        )
+        raise TreetraceError(f"it was fitted on {width} columns, so feature_names must list {width} distinct names.")
     return names
 
 
@@ -217,9 +212,7 @@ def _indicator_cut(column: Column, encoding: Encoding, threshold: float) -> Cut:
     if not 0 <= threshold < 1:
         return Cut(ALWAYS, NEVER) if threshold >= 1 else Cut(NEVER, ALWAYS)
     ones = set(column.ones)
-    listed = [
-        level for level in encoding.levels if level is not None and (level in ones) != column.pools_unseen
-    ]
+    listed = [level for level in encoding.levels if level is not None and (level in ones) != column.pools_unseen]
     literals = tuple(map(level_literal, listed))
     inside = Test(column.name, "=" if len(listed) == 1 else "in", literals) if listed else NEVER
     outside = negate(inside if listed else Test(column.name, MISSING))

@@ -77,8 +77,7 @@ def _encoding(name: str, categories: list[Any], takes_unseen: bool) -> Encoding:
     levels = tuple(map(_level, categories))
     if len(set(levels)) < len(levels):
         raise TreetraceError(
-            f'"{name}" has categories that a cell cannot tell apart, such as None and NaN. Merge them, '
-            "and fit again."
+            f'"{name}" has categories that a cell cannot tell apart, such as None and NaN. Merge them, and fit again.'
         )
     present = [value for value, level in zip(categories, levels, strict=True) if level is not None]
     if len(present) == 2 and all(isinstance(value, bool) for value in present):

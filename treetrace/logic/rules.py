@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from treetrace.logic.describe import describe
 from treetrace.logic.regions import partition
+from treetrace.logic.tidy import tidy
 from treetrace.model.conditions import (
     ALWAYS,
     MISSING,
@@ -149,7 +150,7 @@ class RuleBook:
         return all_of([node.when, not_true(split.undecided)]) if overlap else node.when
 
     def _rule(self, leaf: Node, raw: bool) -> Rule:
-        stop = stop_condition(leaf.split) if leaf.split else ALWAYS
+        stop = tidy(self.tree.space, stop_condition(leaf.split), {}) if leaf.split else ALWAYS
         merged = self.reaching(leaf).also(stop)
         clauses, text = merged.clauses, str(merged)
         if raw:

@@ -50,7 +50,7 @@ class CellReader:
         self.missing_numbers = frozenset(float(text) for text in markers if is_number(text))
         self._similar: dict[object, list[str]] = {}
         for level in sorted(self.levels):
-            self._similar.setdefault(_folded(level), []).append(level)
+            self._similar.setdefault(folded_level(level), []).append(level)
             if self.feature.levels is not None and is_plain_number(level):
                 self._similar.setdefault(Decimal(level), []).append(level)
 
@@ -88,6 +88,9 @@ class CellReader:
         return folded in self._missing or folded == "none"
 
     def _read_number(self, cell: str | float) -> float | None:
+        if self.feature.type == "float32" and isinstance(cell, str):
+            # scikit-learn takes a column of booleans as 0 and 1, and its model does not record that it did.
+            cell = {"true": 1, "false": 0}.get(cell.strip().lower(), cell)
         value = read_number(cell, self._options.decimal, self._delimiter) if isinstance(cell, str) else float(cell)
         if value in self.missing_numbers:
             return None
@@ -125,7 +128,7 @@ class CellReader:
             return Reading(text, respelt=True)
         if text.casefold() in self._missing or (self.missing_numbers and self._is_missing_number(text)):
             return _MISSING
-        fits = self._similar.get(_folded(text)) or self._numerically_equal(text)
+        fits = self._similar.get(folded_level(text)) or self._numerically_equal(text)
         if len(fits) > 1:
             raise CellError(f"could be the level {' or '.join(fits)}", "Spell it exactly.")
         if not fits and self.feature.levels is not None:
@@ -140,7 +143,7 @@ class CellReader:
         return self._similar.get(Decimal(text), []) if is_plain_number(text) else []
 
 
-def _folded(text: str) -> str:
+def folded_level(text: str) -> str:
     """Quotes are dropped too: after `, ` the csv module leaves them in the cell."""
     text = text.strip()
     if len(text) > 2 and text[0] == text[-1] == '"':

@@ -78,6 +78,8 @@ def explain_mismatch(place: str, header: Sequence[str], sought: dict[str, str], 
     for name in match.lacking[:20]:
         closest = nearest(sought[name], free, cutoff=0)
         hint = f' The nearest header is "{closest[:100]}".' if closest else ""
+        if re.fullmatch(r"[\w.]+\(.*\)", name):
+            hint += " A term like this needs a column that holds its computed value."
         lines.append(f'{place}: there is no column "{sought[name]}".{hint}')
     if match.lacking:
         name = match.lacking[0]

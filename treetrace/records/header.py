@@ -125,7 +125,7 @@ class _Finder:
 
     def below_title(self, row: _Row) -> _Row:
         """A title may be the name of a tree's one feature. Then the row below is the header."""
-        if sum(map(bool, row.cells)) > 1:
+        if not self.required or sum(map(bool, row.cells)) > 1:
             return row
         below = next(self.rows(row.end), None)
         is_header = below and not below.match.lacking and sum(map(bool, below.cells)) > 1

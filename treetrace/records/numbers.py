@@ -12,7 +12,7 @@ _NOT_A_NUMBER = CellError("is not a number", "Correct it or, if it means missing
 _PERCENTAGE = CellError("is a percentage", "Write it on the tree's scale, without the sign: 12% as 0.12 or as 12.")
 _DOTTED_THOUSAND = re.compile(r"\s*[-+]?[1-9][0-9]{0,2}\.[0-9]{3}\s*")
 _DRESSED = re.compile(r"([-+]?) ?([^\w\s.,+-]?) ?([-+]?)([0-9.,].*?) ?([^\w\s.,]?)")
-_PLAIN_SIGNS = str.maketrans("−\xa0\u202f\u2009’", "-   '")
+_PLAIN_SIGNS = str.maketrans("−\xa0\u202f\u2009’０１２３４５６７８９．，－", "-   '0123456789.,-")
 
 
 def read_number(cell: str, decimal: str | None, delimiter: str) -> float:

@@ -40,6 +40,9 @@ class Source:
         """How much of a regular file has been read."""
         return self._file.tell()
 
+    def is_file_of(self, descriptor: int) -> bool:
+        return self.size is not None and os.path.sameopenfile(self._file.fileno(), descriptor)
+
     def close(self) -> None:
         if self._file is not sys.stdin.buffer:
             self._file.close()

@@ -67,7 +67,8 @@ def _value_writer(reader: CellReader) -> Callable[[Sequence[str]], Iterable[str]
     """Gives the JSON for a column of cells. A cell that is a JSON number already is written as it stands."""
     is_plain = reader.agrees_with_float
     texts: Memo[str, str] = Memo(
-        lambda cell: cell if is_plain and _IS_NUMBER(cell) else to_json(reader.native(cell)), size=5_000
+        lambda cell: cell if is_plain and _IS_NUMBER(cell) else to_json(reader.native(cell)).removesuffix(".0"),
+        size=5_000,
     )
 
     def write(cells: Sequence[str]) -> Iterable[str]:

@@ -58,10 +58,17 @@ def read_document(text: str, file: str) -> tuple[Item, list[Problem]]:
     is_json = file.lower().endswith(".json") or re.match(r'\s*\{\s*"', text) is not None
     if is_json:
         text = _JSON_ONLY.sub(_as_yaml_escape, text.replace("\t", " "))
+    return _read_with(_LOADER, text, file, is_json)
+
+
+def _read_with(loader: Any, text: str, file: str, is_json: bool) -> tuple[Item, list[Problem]]:
     composer = _Composer(file, is_json)
     try:
-        return composer.compose(_LOADER(text)), composer.problems
+        return composer.compose(loader(text)), composer.problems
     except yaml.YAMLError as error:
+        # Recent libyaml stops at 1,000 levels of nesting, just short of what the deepest tree needs.
+        if loader is not yaml.BaseLoader and "maximum nesting depth" in str(error):
+            return _read_with(yaml.BaseLoader, text, file, is_json)
         raise SpecError([explain_yaml_error(error, text, is_json)]) from None
 
 

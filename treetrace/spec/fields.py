@@ -51,8 +51,8 @@ class Fields:
 
     def choice(self, mapping: Mapping, key: str, choices: Collection[str]) -> str | None:
         text = self.text(mapping, key)
-        if text is None or text.lower() in choices:
-            return text and text.lower()
+        if text is None or text.strip().lower() in choices:
+            return text and text.strip().lower()
         self.report(mapping, key, f'"{text}" is not a valid {key}. Choose from {", ".join(choices)}.')
         return None
 

@@ -129,7 +129,7 @@ class _Reader:
             fields.problems.append(Problem("schema", needed, Position(1, 1)))
             return None
         version = fields.text(spec, "treetrace")
-        if version not in (None, FORMAT_VERSION):
+        if version is not None and version.strip().removesuffix(".0") != FORMAT_VERSION:
             message = f'This treetrace reads format {FORMAT_VERSION}, not "{version}". Upgrade treetrace.'
             fields.report(spec, "treetrace", message)
             return None

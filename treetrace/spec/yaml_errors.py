@@ -19,6 +19,8 @@ def explain_yaml_error(error: yaml.YAMLError, text: str, is_json: bool) -> Probl
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
     lines = text.split("\n")
     places = [Position(min(mark.line + 1, len(lines)), mark.column + 1) for mark in marks] or [Position(1, 1)]
+    if text.lstrip().startswith("```"):
+        return Problem("syntax", "This is a Markdown fence, not part of a spec. Remove the lines of ```.", places[0])
     if not is_json:
         for place in places:
             if advice := _advice(lines[place.line - 1][:2000]):
@@ -32,6 +34,8 @@ def explain_yaml_error(error: yaml.YAMLError, text: str, is_json: bool) -> Probl
 def _advice(line: str) -> str | None:
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return "YAML does not allow tabs in indentation. Use spaces."
+    if "\xa0" in line:
+        return "This line has a no-break space, as text copied from a page does. Type a plain space instead."
     flow = _FLOW_WHEN.search(line)
     entry = flow if flow and _trips(flow[2], in_braces=True) else _ENTRY.fullmatch(line)
     if entry and _trips(entry[2], in_braces=entry is flow):

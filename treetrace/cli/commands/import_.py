@@ -30,8 +30,6 @@ def command(
       treetrace import printout.txt --literal
     """
     if output and output.suffix.lower() in MODEL_EXTENSIONS:
-        raise TreetraceError(
-            f"{output} would be read as a model, not as a spec. End its name in .yaml or .json."
-        )
+        raise TreetraceError(f"{output} would be read as a model, not as a spec. End its name in .yaml or .json.")
     format = choose_format(format, output, FORMATS)
     write_output([spec_text(load(model, literal=literal).structure, format)], output, format)
