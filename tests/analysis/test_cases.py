@@ -1,0 +1,80 @@
+import pytest
+from hypothesis import given, settings
+
+from tests import oracle
+from tests.analysis.grids import grid, leaves, mutants, routes, small_specs
+from tests.support import chain, tree_of
+from treetrace.analysis.cases import cases_of
+from treetrace.model.errors import TreetraceError
+
+FEW = settings(max_examples=settings().max_examples // 3)
+
+
+def split(*branches, **more):
+    return {
+        "branches": [{"when": when} | (to if isinstance(to, dict) else {"predict": to}) for when, to in branches]
+    } | more
+
+
+def cases(tree, **features):
+    return cases_of(tree_of({"features": features, "tree": tree} if features else {"tree": tree}).structure)
+
+
+def fallbacks_taken(routed):
+    return {(d.node.id, d.findings.entry) for route in routed if route.leaf for d in route.decisions} - {None}
+
+
+@FEW
+@given(small_specs())
+def test_a_mutant_that_routes_differently_fails_the_cases(spec):
+    tree, everything = tree_of(spec).structure, grid(list(spec["features"]))
+    found, right = cases_of(tree), leaves(tree, everything)
+    for mutant in mutants(spec):
+        if leaves(mutant, [case.cells for case in found]) == [case.leaf for case in found]:
+            assert leaves(mutant, everything) == right
+
+
+@FEW
+@given(small_specs(depth=3))
+def test_cases_are_right_and_reach_every_leaf_and_fallback(spec):
+    tree = tree_of(spec).structure
+    records = [case.cells for case in cases_of(tree)]
+    assert [case.leaf for case in cases_of(tree)] == [oracle.route(spec, record)[0] for record in records]
+    everything = grid(list(spec["features"]))
+    assert set(leaves(tree, records)) >= set(leaves(tree, everything)) - {None}
+    assert fallbacks_taken(routes(tree, records)) >= fallbacks_taken(routes(tree, everything))
+
+
+def test_values_step_by_the_last_digit_and_pass_no_other_threshold():
+    assert [case.cells["x"] for case in cases(split(("x < 5.0", 1), ("otherwise", 2)))] == ["5.0", "4.9", "5.1"]
+    found = cases(split(("x <= 4", 1), ("x > 4", split(("x < 4.5", 2), ("otherwise", 3)))))
+    assert {case.purpose: case.cells["x"] for case in found}["node 1: x just above 4"] == "4.1"
+
+
+def test_a_boundary_is_tested_where_it_changes_the_prediction():
+    left, right = split(("y < 7", "no"), ("y >= 7", "yes")), split(("y < 9", "no"), ("y >= 9", "yes"))
+    at_root = [case for case in cases(split(("x < 4", left), ("x >= 4", right))) if "node 1:" in case.purpose]
+    assert len(at_root) == 3 and all(7 <= float(case.cells["y"]) < 9 for case in at_root)
+
+
+def test_no_case_is_invalid_or_a_missing_marker():
+    found = cases(split(("x <= 0", 1), ("x > 0", 2)), x={"min": 0, "missing": [1]})
+    assert [(case.cells["x"], case.prediction) for case in found] == [("0", "1"), ("0.1", "2")]
+
+
+def test_each_level_of_a_list_is_tested():
+    found = cases(split(("region in [North, East]", 1), ("otherwise", 2)))
+    assert {case.cells["region"]: case.prediction for case in found} == {"North": "1", "East": "1", "other": "2"}
+
+
+def test_a_lone_leaf_has_one_case():
+    assert cases({"predict": 3}) == [({}, "1", "3", "leaf 1")]
+
+
+def test_the_deepest_tree():
+    assert len({case.leaf for case in cases_of(tree_of(chain(500)).structure)}) == 501
+
+
+def test_a_formula_is_refused():
+    with pytest.raises(TreetraceError, match='node 1 of the tree tests "a / b"'):
+        cases(split(("a / b < 1", 1), ("otherwise", 2)))

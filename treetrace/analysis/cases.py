@@ -1,0 +1,194 @@
+"""Test records for a tree: every leaf, every fallback, and on and beside every threshold.
+
+A record on a threshold proves nothing unless that threshold decides its route. So each is drawn from
+where the split and a mistaken copy of it part ways, if possible towards different predictions.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from treetrace.analysis.descent import Descent, Order
+from treetrace.analysis.pieces import UNDETERMINED, Pieces, meet, refuse_formulas
+from treetrace.analysis.probes import Cut, Probe, cuts_of, inner_probe, mistakes, probes_of
+from treetrace.analysis.writing import CellWriter
+from treetrace.engine.router import Router
+from treetrace.engine.routes import Route
+from treetrace.logic.regions import Region
+from treetrace.model.conditions import features_in
+from treetrace.model.sets import Intervals
+from treetrace.model.tree import Node, Split, Tree
+from treetrace.records.cells import RowReader
+from treetrace.records.options import ReadOptions
+
+
+class Case(NamedTuple):
+    """`leaf` and `prediction` are None where the tree must refuse to place the record."""
+
+    cells: dict[str, str]
+    """A cell for each feature that the tree reads. An empty one is missing."""
+    leaf: str | None
+    prediction: str | None
+    """As the spec writes it."""
+    purpose: str
+
+
+class _Fork(NamedTuple):
+    """Records that a split sends `to` one node, and a mistaken one to its `rival`."""
+
+    to: Node
+    rival: Node
+    region: Region
+
+
+_Forks = Callable[[Region], list[_Fork]]
+
+
+def cases_of(tree: Tree) -> list[Case]:
+    """The cases of a proved tree, each with the router's answer."""
+    refuse_formulas(tree, "cases")
+    names = tree.used_features
+    rows = RowReader(tree, {name: column for column, name in enumerate(names)}, ReadOptions())
+    router: Router[Route] = Router(tree, rows, lambda route: route, remarks=False)
+    finder = _Finder(tree, CellWriter(rows))
+    finder.add_splits()
+    routes = router.route(finder.purposes, len(finder.purposes))
+    finder.add_leaves({route.leaf for route in routes if route.status == "ok"})
+    later = list(finder.purposes)[len(routes) :]
+    routes += router.route(later, len(later)) if later else []
+    return [
+        Case(dict(zip(names, row, strict=True)), route.leaf and route.leaf.id, route.prediction_text, "; ".join(why))
+        for (row, why), route in zip(finder.purposes.items(), routes, strict=True)
+    ]
+
+
+class _Finder:
+    def __init__(self, tree: Tree, writer: CellWriter) -> None:
+        self.purposes: dict[tuple[str, ...], dict[str, None]] = {}
+        """Each record found, and what it is for."""
+        self._tree = tree
+        self._writer = writer
+        self._pieces = Pieces(tree, writer.valid)
+        self._descent = Descent(tree, self._pieces)
+        self._typical = {name: writer.samples[name, writer.valid[name]] for name in tree.used_features}
+        self._usual: dict[Node, Region] = {tree.root: {}}
+        """For each node that can be reached, the first region that does: by its branch, where one does."""
+
+    def add_splits(self) -> None:
+        for node in self._tree.nodes:
+            if node not in self._usual and node in self._descent.hulls:
+                self._usual[node] = self._descent.arriving(node, {}) or self._descent.hulls[node]
+            if node.split and node in self._usual:
+                for piece in self._pieces.within(node, self._usual[node]):
+                    self._usual.setdefault(piece.to, piece.region)
+                for cut in cuts_of(self._tree.space, node.split):
+                    self._add_cut(node, node.split, cut)
+                self._add_fallbacks(node, node.split)
+
+    def add_leaves(self, reached: set[Node | None]) -> None:
+        for leaf in self._tree.leaves:
+            if leaf not in reached and leaf in self._usual and leaf.split is None:
+                self._add(self._cells(self._usual[leaf]), f"leaf {leaf.id}")
+
+    def _add_cut(self, node: Node, split: Split, cut: Cut) -> None:
+        on, *beside = probes_of(self._tree.space, cut)
+        found: dict[int, list[dict[str, str]]] = {-1: [], 0: [], 1: []}
+        for mistake in mistakes(split, cut):
+            is_on_tested = self._add_probe(node, mistake, on, found[0])
+            for probe in beside:
+                self._add_probe(node, mistake, probe, found[probe.side])
+                if not is_on_tested and (inner := inner_probe(self._tree.space, cut, probe)):
+                    self._add_probe(node, mistake, inner, found[probe.side])
+        for probe in (on, *beside) if cut.is_ordered else ():
+            if not found[probe.side]:
+                self._add_probe(node, None, probe, [])
+
+    def _add_probe(self, node: Node, mistake: Split | None, probe: Probe, found: list[dict[str, str]]) -> bool:
+        """See that one of the records `found` exposes the mistake, if any record can."""
+        forks = partial(self._forks, node, mistake, probe)
+        if found and any(self._lies_in(cells, fork.region) for fork in forks({}) for cells in found):
+            return True
+        region = self._search(node, forks, _nearest_first(probe))
+        if region is not None:
+            cells = self._cells(region)
+            if probe.threshold is not None:
+                cells[probe.name] = self._writer.beside(probe.name, region[probe.name], probe.threshold, probe.side > 0)
+            self._add(cells, f"node {node.id}: {probe.purpose}")
+            found.append(cells)
+        return region is not None
+
+    def _forks(self, node: Node, mistake: Split | None, probe: Probe, region: Region) -> list[_Fork]:
+        band = meet(region, {probe.name: probe.band & self._writer.valid[probe.name]})
+        pieces = self._pieces.within(node, band) if band and band[probe.name] else []
+        if mistake is None:
+            return [_Fork(piece.to, UNDETERMINED, piece.region) for piece in pieces if piece.to is not UNDETERMINED]
+        return [
+            _Fork(piece.to, wrong.to, wrong.region)
+            for piece in pieces
+            for wrong in self._pieces.within(node, piece.region, mistake)
+            if wrong.to is not piece.to
+        ]
+
+    def _add_fallbacks(self, node: Node, split: Split) -> None:
+        """Each entry, once for a missing value and once for an undecided one."""
+        for position in range(len(split.fallback)):
+            for is_missing in (True, False) if split.undecided else (True,):
+                region = self._search(node, partial(self._fallback_forks, node, split, position, is_missing), None)
+                if region is not None:
+                    reason = "a missing" if is_missing else "an undecided"
+                    self._add(self._cells(region), f"node {node.id}: fallback entry {position + 1}, for {reason} value")
+
+    def _fallback_forks(self, node: Node, split: Split, position: int, is_missing: bool, region: Region) -> list[_Fork]:
+        needed = features_in(*split.conditions())
+        return [
+            _Fork(to, next((child for child in split.children if child is not to), UNDETERMINED), part)
+            for to, part, entry in self._pieces.within(node, region)
+            if entry == position and is_missing != all(part[name].has_present() for name in needed)
+        ]
+
+    def _search(self, node: Node, forks: _Forks, order: Order) -> Region | None:
+        """Records that reach the node and lie in a fork: by the usual way if they can, or else by any."""
+        region = self._best(forks(self._usual[node]), order)
+        if region is not None:
+            return region
+        possible = forks(self._descent.hulls[node]) if node in self._descent.hulls else []
+        arrived = ((fork, self._descent.arriving(node, fork.region)) for fork in possible)
+        return self._best([fork._replace(region=part) for fork, part in arrived if part is not None], order)
+
+    def _best(self, forks: list[_Fork], order: Order) -> Region | None:
+        """Where a mistake changes the prediction, or else the leaf, or else places an undetermined record."""
+        descent = self._descent
+        if order and len(forks) > 1:
+            forks.sort(key=lambda fork: order(fork.region))
+        for to, rival, region in forks:
+            if part := descent.to_other_prediction(to, rival, region, order):
+                return part
+        starts = [*((to, region) for to, _, region in forks), *((rival, region) for _, rival, region in forks)]
+        return next(filter(None, (descent.to_leaf(start, region, order) for start, region in starts)), None)
+
+    def _cells(self, region: Region) -> dict[str, str]:
+        samples = self._writer.samples
+        return self._typical | {item[0]: samples[item] for item in region.items()}  # type: ignore[index, operator]
+
+    def _lies_in(self, cells: dict[str, str], region: Region) -> bool:
+        axes, blank = self._tree.space.axes, self._writer.blank
+        return all(
+            region[name].missing if cell == blank[name] else axes[name].has(region[name], cell)
+            for name, cell in cells.items()
+            if name in region
+        )
+
+    def _add(self, cells: dict[str, str], purpose: str) -> None:
+        self.purposes.setdefault(tuple(cells.values()), {})[purpose] = None
+
+
+def _nearest_first(probe: Probe) -> Order:
+    """So that a value beside one threshold does not pass another."""
+    if not probe.side or not isinstance(probe.band, Intervals):
+        return None
+
+    def distance(region: Region) -> Any:
+        edges = region[probe.name].edges  # type: ignore[attr-defined]
+        return edges[0] if probe.side > 0 else -edges[-1]
+
+    return distance
