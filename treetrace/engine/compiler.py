@@ -12,6 +12,7 @@ For `x < 4` on column 2, at node number 0:
 A tie, a missing value or a bad cell fails both guards, and `decide` settles it and reports it.
 """
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from functools import partial
@@ -28,7 +29,7 @@ _MAX_BRANCHES = 12  # past this, a look-up of the decision beats a chain of test
 _REMEMBERED_CELLS = 10_000
 
 _WHOLE_TREE = """\
-def function(rows, number):
+def function(rows, number, outputs, finish):
  events = []
  for c in rows:
   try:
@@ -45,7 +46,7 @@ def function(c, events, number):
 
 
 class Compiler:
-    """Its code refers to `constants`, and to the router's decide, descend, finish, outputs and Halt."""
+    """Its code refers to `constants`, and to the router's decide, descend and Halt."""
 
     def __init__(self, tree: Tree, rows: RowReader, nearness: Nearness) -> None:
         self.constants: dict[str, object] = {}
@@ -95,7 +96,7 @@ class Compiler:
         """The lines before the `if`, the line that opens each branch, and the features converted below."""
         names = self._guards.features(split)
         fresh = [name for name in names or () if name not in converted and not self._guards.reads_cell_itself(name)]
-        setup = [line for name in fresh for line in self._conversion(name)]
+        setup = [line for name in fresh for line in self._conversion(name, expects_missing=bool(split.fallback))]
         unchecked = {name for name in fresh if self._rows.readers[name].agrees_with_float}
         guards = self._guards.guards(split, names, set(names) - unchecked) if names else []
         decide = f"decide({number}, c, events)"
@@ -106,12 +107,14 @@ class Compiler:
             headers = [f"{'elif' if index else 'if'} b == {index}:" for index in range(len(split.children))]
         return setup, headers, converted.union(fresh)
 
-    def _conversion(self, name: str) -> list[str]:
+    def _conversion(self, name: str, expects_missing: bool) -> list[str]:
         column = self._rows.columns[name]
         careful = f"v{column} = {self._converters[name]}(c[{column}])"
         if not self._rows.readers[name].agrees_with_float:
             return [careful]
-        return [f"try: v{column} = number(c[{column}])", f"except ValueError: {careful}"]
+        # An empty cell would raise, which is slow. In `c or NAN`, the number 0 also goes the careful way.
+        cell = f"c[{column}] or {self._constant(math.nan)}" if expects_missing else f"c[{column}]"
+        return [f"try: v{column} = number({cell})", f"except ValueError: {careful}"]
 
     def _converter(self, name: str) -> str:
         size = max(100, 10 * _REMEMBERED_CELLS // max(10, len(self._rows.columns)))

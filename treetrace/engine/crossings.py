@@ -8,6 +8,7 @@ from typing import NamedTuple
 from treetrace.engine.nearness import Nearness, margin_at
 from treetrace.model.axes import Axis, LineAxis, Value
 from treetrace.model.conditions import ORDERINGS, Subject, Test, tests_in
+from treetrace.model.features import NUMERIC_TYPES
 from treetrace.model.memo import Memo
 from treetrace.model.numbers import exact
 from treetrace.model.sets import Intervals, ValueSet
@@ -17,6 +18,13 @@ from treetrace.records.cells import RowReader
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
+class Across(NamedTuple):
+    """A value on the other side. A number is given as one, so that it reads alike under any --decimal."""
+
+    text: str
+    value: Value
+
+
 class Crossing(NamedTuple):
     """`kind` is that of its note: boundary, near or float32. `other` is None if no valid value lies across."""
 
@@ -24,7 +32,7 @@ class Crossing(NamedTuple):
     test: Test
     value: Value
     holds: bool
-    other: str | None = None
+    other: "Across | None" = None
     margin: str = ""
 
 
@@ -34,7 +42,7 @@ class CrossingFinder:
         self._space = tree.space
         self._rows = rows
         self._nearness = nearness
-        self._across: Memo[tuple[Node, Test, bool], str | None] = Memo(lambda key: self._step_across(*key))
+        self._across: Memo[tuple[Node, Test, bool], Across | None] = Memo(self._value_across)
 
     def find(self, node: Node, tests: Sequence[Test], values: Mapping[Subject, Value]) -> tuple[Crossing, ...]:
         """One for each cut that a value is on or near. The first of the tests that make the cut words it."""
@@ -60,6 +68,12 @@ class CrossingFinder:
                 margin, lowest, highest = near
                 if lowest <= (value if isinstance(value, Fraction) else exact(value)) <= highest:
                     yield Crossing("near", test, value, holds, self._across[node, test, upward], margin.text)
+
+    def _value_across(self, key: tuple[Node, Test, bool]) -> Across | None:
+        text, axis = self._step_across(*key), self._space.axes[key[1].subject]
+        if text is None:
+            return None
+        return Across(text, axis.value(text) if axis.feature.type in NUMERIC_TYPES else text)
 
     def _step_across(self, node: Node, test: Test, upward: bool) -> str | None:
         """The nearest readable value on the upper or lower side of a test that passes no other threshold."""

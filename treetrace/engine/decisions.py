@@ -46,6 +46,14 @@ class Decision:
     node: Node
     branch: int
     findings: Findings | None
+    trials: tuple[tuple[Subject, Value], ...]
+    """For each crossing with a value across, that value: the record is routed again with it."""
+
+    @classmethod
+    def of(cls, key: tuple[Node, int, Findings]) -> "Decision":
+        node, branch, findings = key
+        trials = tuple((c.test.subject, c.other.value) for c in findings.crossings if c.other)
+        return cls(node, branch, findings if branch == HALT or findings != Findings() else None, trials)
 
 
 class AlteredRow(list[Cell]):

@@ -109,6 +109,8 @@ class GuardWriter:
             named = self.rows.readers[name].levels
             levels = {UNNAMED, *(named - values.levels)} if values.excluded else values.levels
             variable = f"c[{column}]" if self.reads_cell_itself(name) else f"v{column}"
+            if 0 < len(levels) <= 2:  # comparing a fresh cell is quicker than hashing it
+                return " or ".join(f"{variable} == {self.constant(level)}" for level in levels)
             return f"{variable} in {self.constant(frozenset(levels))}"
         assert isinstance(values, Intervals)
         if len(values.edges) > 2 * _MAX_SPANS:

@@ -38,7 +38,7 @@ def decision_notes(tree: Tree, decision: Decision, others: Iterator[Node | None]
     for crossing in findings.crossings:
         text = _crossing_text(tree, crossing)
         if crossing.other is not None:
-            text += f" At {crossing.other} the record would {_outcome(tree, next(others), leaf)}."
+            text += f" At {crossing.other.text} the record would {_outcome(tree, next(others), leaf)}."
         elif crossing.kind != "float32":
             text += " No valid value lies on the other side."
         yield Note(crossing.kind, node.id, text)

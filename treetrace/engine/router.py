@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from treetrace.engine.compiler import Compiler
-from treetrace.engine.crossings import Crossing, CrossingFinder
+from treetrace.engine.crossings import CrossingFinder
 from treetrace.engine.decisions import HALT, AlteredRow, Decision, Findings, SplitDecider
 from treetrace.engine.nearness import Nearness
 from treetrace.engine.notes import malformed_note
 from treetrace.engine.routes import Explainer, Route
 from treetrace.engine.summary import Summary
-from treetrace.model.conditions import Formula
-from treetrace.model.features import NUMERIC_TYPES
+from treetrace.model.axes import Value
+from treetrace.model.conditions import Subject
 from treetrace.model.memo import Memo
 from treetrace.model.tree import Node, Tree
 from treetrace.records.cells import Cell, Row, RowReader
@@ -72,25 +72,24 @@ class Router(Generic[T]):
         self._known_limit = _REMEMBERED // (1 + len(tree.used_features) // 20)
         self._deciders: Memo[int, SplitDecider] = Memo(self._decider)
         self._decisions: Memo[tuple[int, Any], Decision] = Memo(self._decision, _REMEMBERED)
-        self._distinct: Memo[tuple[Node, int, Findings], Decision] = Memo(_decision_of, _REMEMBERED)
+        self._distinct: Memo[tuple[Node, int, Findings], Decision] = Memo(Decision.of, _REMEMBERED)
         self._subtrees: Memo[int, Callable[..., int]] = Memo(self._compile_subtree)
-        self._what_if: Router[Node | None] | None = None
+        self._number: Callable[[Any], float] = careful_float
         self._names: dict[str, Any] = {
             "decide": self._decide,
             "descend": self._subtrees.__getitem__,
-            "finish": self._finish,
-            "outputs": self._outputs,
             "Halt": _HaltError,
         }
         self._routed = self._splits = self._next_growth = 0
-        self._function: Callable[[Iterable[Row], Callable[[Any], float]], Iterator[T]]
+        self._function: Callable[..., Iterator[Any]]
 
     def route(self, rows: Iterable[Row], count: int, float_safe: bool = False) -> list[T]:
         """What `present` gave for each of `count` rows. `float_safe` says that no cell is None or like `1_0`."""
         self._routed += count
         if self._routed >= self._next_growth:
             self.prepare(self._routed)
-        return list(self._function(rows, float if float_safe else careful_float))
+        self._number = float if float_safe else careful_float
+        return list(self._function(rows, self._number, self._outputs, self._finish))
 
     def prepare(self, records: int) -> None:
         """Compile as much at once as pays for so many records."""
@@ -148,11 +147,10 @@ class Router(Generic[T]):
 
     def _finish(self, end: int | None, row: Row, events: list[Decision]) -> T:
         """The output for a record with something to tell. `end` is None if it halted."""
-        others = []
+        others: tuple[Node | None, ...] = ()
         for decision in events:
-            for crossing in decision.findings.crossings:  # type: ignore[union-attr]
-                if crossing.other is not None:
-                    others.append(self._leaf_across(row, crossing, crossing.other))
+            for subject, value in decision.trials:
+                others += (self._leaf_with(row, subject, value),)
         key = (end, *events, *others)
         known = self._known.get(key)
         if known is None:
@@ -166,22 +164,20 @@ class Router(Generic[T]):
         known.records += 1
         return known.output
 
-    def _leaf_across(self, row: Row, crossing: Crossing, cell: str) -> Node | None:
-        """Route the record again with only that one value changed."""
-        if self._what_if is None:
-            self._what_if = Router(self.tree, self.rows, lambda route: route.leaf, remarks=False)
-        subject = crossing.test.subject
-        if isinstance(subject, Formula):
-            altered = AlteredRow(row)
-            altered.alteration = (subject, self.tree.space.axes[subject].value(cell))
-            return self._what_if.route([altered], 1)[0]
-        changed = list(row)
-        # As a number it is read alike under any --decimal.
-        is_numeric = self.tree.features[subject].type in NUMERIC_TYPES
-        changed[self.rows.columns[subject]] = self.tree.space.axes[subject].value(cell) if is_numeric else cell
-        return self._what_if.route([changed], 1)[0]
+    def _leaf_with(self, row: Row, subject: Subject, value: Value) -> Node | None:
+        """Where the record would end if only that one value were different."""
+        changed: list[Cell]
+        if isinstance(subject, str):
+            changed = list(row)
+            changed[self.rows.columns[subject]] = value
+        else:
+            changed = AlteredRow(row)
+            changed.alteration = (subject, value)
+        (leaf,) = self._function((changed,), self._number, self.tree.nodes, self._leaf_reached)
+        return leaf  # type: ignore[no-any-return]
 
-
-def _decision_of(key: tuple[Node, int, Findings]) -> Decision:
-    node, branch, findings = key
-    return Decision(node, branch, findings if branch == HALT or findings != Findings() else None)
+    def _leaf_reached(self, end: int | None, row: Row, events: list[Decision]) -> Node | None:
+        if end is not None:
+            return self.tree.nodes[end]
+        last = events[-1]
+        return last.node if last.findings and last.findings.entry is not None else None

@@ -17,8 +17,7 @@ class Block(NamedTuple):
 
 
 def count_lines(text: str) -> int:
-    lines = text.count("\n")
-    return lines + text.count("\r") - text.count("\r\n") if "\r" in text else lines
+    return text.count("\n") or text.count("\r")
 
 
 def too_long(source: Source, line: int) -> LimitError:

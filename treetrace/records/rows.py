@@ -53,7 +53,8 @@ class RowParser:
         self._width = len(layout.header)
         self._named_width = max((index + 1 for index, title in enumerate(layout.header) if title.strip()), default=1)
         self._blank_line = layout.delimiter * (self._width - 1)
-        self._not_structure = bytes(set(range(256)) - set(f'{layout.delimiter}"\n'.encode()))
+        self._not_structure = bytes(set(range(256)) - set(f'{layout.delimiter}"\r\n'.encode()))
+        self._breaks_as_line_feeds = bytes.maketrans(f"{layout.delimiter}\r".encode(), b"\n\n")
         csv.field_size_limit(2**31 - 1)
 
     def batches(self, block: Block) -> Iterator[Batch]:
@@ -73,25 +74,25 @@ class RowParser:
         The skeleton is the text's separators, quotes and line ends. It shows that each line has the
         header's width, and that no separator or line end stands between two quotes.
         """
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
         data = text.encode("utf-8", "surrogatepass")
         skeleton = data.translate(None, self._not_structure)
-        quotes = skeleton.count(b'"') if '"' in text else 0
-        if quotes and not self._quotes_only_wrap_cells(text, quotes):
+        has_quotes = '"' in text
+        if has_quotes and not self._quotes_only_wrap_cells(data, skeleton):
             return None
-        lines = text.split("\n")
-        lines.pop()
-        if (skeleton.replace(b'""', b"") if quotes else skeleton) != f"{self._blank_line}\n".encode() * len(lines):
+        lines = text.splitlines()  # where it breaks at more than CR and LF, the skeleton will not match
+        line_end = "\r\n" if text.endswith("\r\n") else text[-1]
+        if skeleton.translate(None, b'"') != (self._blank_line + line_end).encode() * len(lines):
             return None
-        bare = data.translate(None, b'"').decode("utf-8", "surrogatepass").split("\n")[:-1] if quotes else None
+        bare = data.translate(None, b'"').decode("utf-8", "surrogatepass").splitlines() if has_quotes else None
         has_blank = self._blank_line in (bare or lines) if self._width > 1 else not all(map(str.strip, bare or lines))
         return None if has_blank else (lines, bare)
 
-    def _quotes_only_wrap_cells(self, text: str, quotes: int) -> bool:
-        """Given that each cell has an even number of quotes: whether those that have any open with one of two."""
-        openings = text.count(self.layout.delimiter + '"') + text.count('\n"') + text.startswith('"')
-        return quotes == 2 * openings
+    def _quotes_only_wrap_cells(self, data: bytes, skeleton: bytes) -> bool:
+        """Whether each cell with quotes has just two, and opens with one."""
+        pairs = skeleton.count(b'""')
+        if skeleton.count(b'"') != 2 * pairs:
+            return False
+        return pairs == data.translate(self._breaks_as_line_feeds).count(b'\n"') + data.startswith(b'"')
 
     def _parse(self, block: Block, float_safe: bool) -> Iterator[Batch]:
         delimiter, width = self.layout.delimiter, self._width
