@@ -14,11 +14,11 @@ _LISTED = 20
 
 
 def evaluation_text(evaluation: Evaluation, paint: Palette) -> str:
-    parts = [_counts(evaluation) + _truths(evaluation), _leaves(evaluation, paint)]
+    parts = [_counts(evaluation) + truths_text(evaluation), _leaves(evaluation, paint)]
     if evaluation.scored and evaluation.class_scores:
         parts += _class_scores(evaluation.class_scores, evaluation.classes, paint)
     if evaluation.scored and evaluation.number_scores:
-        parts.append(_number_scores(evaluation.number_scores, evaluation.tree.target))
+        parts.append(number_scores_text(evaluation.number_scores, evaluation.tree.target))
     return "\n".join(parts)
 
 
@@ -49,7 +49,7 @@ def _counts(evaluation: Evaluation) -> str:
     )
 
 
-def _truths(evaluation: Evaluation) -> str:
+def truths_text(evaluation: Evaluation) -> str:
     if evaluation.truth is None:
         return ""
     tally = evaluation.tally
@@ -82,7 +82,7 @@ def _listed(items: list[str]) -> str:
 
 
 def _leaves(evaluation: Evaluation, paint: Palette) -> str:
-    rows = [_leaf_cells(evaluation, leaf) for leaf in evaluation.leaves]
+    rows = [leaf_cells(evaluation, leaf) for leaf in evaluation.leaves]
     titles = [title for title in rows[0] if title == "Share" or any(row[title] != _NONE for row in rows)]
     titles = list(dict.fromkeys(["Leaf", "Prediction", *titles]))
     text = table([titles, *([row[title] for title in titles] for row in rows)], "<<" + ">" * (len(titles) - 2), paint)
@@ -94,7 +94,7 @@ def _leaves(evaluation: Evaluation, paint: Palette) -> str:
     return text
 
 
-def _leaf_cells(evaluation: Evaluation, leaf: LeafFigures) -> dict[str, str]:
+def leaf_cells(evaluation: Evaluation, leaf: LeafFigures) -> dict[str, str]:
     target = evaluation.tree.target
     prediction = target.text(leaf.node.result) or ""
     is_long_number = target.type == "number" and len(prediction) > 8
@@ -132,7 +132,7 @@ def _confusion(scores: ClassScores, predicted: tuple[str, ...], paint: Palette) 
     return table([["True \\ Predicted", *predicted], *rows], "<" + ">" * len(predicted), paint)
 
 
-def _number_scores(scores: NumberScores, target: Target) -> str:
+def number_scores_text(scores: NumberScores, target: Target) -> str:
     unit = " ".join(filter(None, [target.scale and f"× {target.scale}", target.unit]))
     rmse, mae = (f"{amount_text(error, 3)} {unit}".rstrip() for error in (scores.rmse, scores.mae))
     return paragraph(f"RMSE {rmse}, MAE {mae}, R² {'undefined' if scores.r2 is None else rate_text(scores.r2)}.")
