@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from treetrace.analysis.survey import Wishes, survey
+from treetrace.api import examine
+from treetrace.cli import options
+from treetrace.cli.output import tell
+from treetrace.cli.records import Records, takes_records
+from treetrace.model.errors import TreetraceError
+from treetrace.model.extras import require
+from treetrace.records.table import wanted_by
+from treetrace.render.files import open_sink
+from treetrace.render.summary import summary_text
+
+
+@takes_records
+def command(
+    spec: options.Spec,
+    records: Records,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.html", help="The page to write, or -.")],
+    truth: Annotated[str | None, Option("--truth", metavar="COLUMN", help="Score against this column.")] = None,
+    depth: Annotated[
+        int | None, Option("--depth", min=0, metavar="N", help="Fold what lies deeper in the picture.")
+    ] = None,
+    literal: options.Literal = False,
+) -> None:
+    """Write one self-contained page for a reviewer.
+
+    \b
+    Examples:
+      treetrace report specs/churn.yaml -o churn.html
+      treetrace report specs/churn.yaml specs/churn.csv --truth outcome -o churn.html
+    """
+    if output.suffix.lower() not in (".html", ".htm", ""):
+        raise TreetraceError(f'A report is a web page. End "{output}" in .html; a browser can print that as a PDF.')
+    if truth is not None and not records.given:
+        raise TreetraceError("--truth names a column of RECORDS. Name the file too, or - for standard input.")
+    require("plot", "matplotlib", "jinja2")
+    from treetrace.render.report.page import SAMPLED_RECORDS, Source, report_html
+
+    examined = examine(spec, literal)
+    tree, found = examined.proved().structure, None
+    with open_sink(output) as sink:
+        if records.given:
+            with records.open(wanted_by(tree, also=() if truth is None else (truth,))) as table:
+                found = survey(tree, table, Wishes(truth, traces=SAMPLED_RECORDS), records.jobs)
+        sink.write(report_html(tree, Source(spec.name, examined.data, examined.problems, literal), found, depth))
+    if found:
+        tell(summary_text(found.evaluation.summary, tree, found.layout))

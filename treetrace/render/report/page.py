@@ -1,0 +1,102 @@
+"""The page. All of it is rendered here; its script only searches, zooms and lights paths that are given to it."""
+
+from base64 import b64encode
+from dataclasses import fields
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import PurePath
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from treetrace import __version__
+from treetrace.analysis.survey import Survey
+from treetrace.logic.proof import splits_without_missing_rule
+from treetrace.model.errors import Problem
+from treetrace.model.notation import show_subject
+from treetrace.model.tree import Tree
+from treetrace.records.options import ReadOptions
+from treetrace.render.picture.diagram import Diagram
+from treetrace.render.picture.drawing import draw
+from treetrace.render.picture.fonts import Lettering
+from treetrace.render.picture.svg import svg_text
+from treetrace.render.report.entries import Entries, listed_records
+from treetrace.render.report.scores import scores_of
+from treetrace.render.text import plural, safe
+
+SAMPLED_RECORDS = 1000
+_WHOLE_PICTURE = 600  # nodes
+
+
+class Source(NamedTuple):
+    """The spec's file. `literal` is the option of that name, which changes the tree."""
+
+    name: str
+    data: bytes
+    problems: list[Problem]
+    literal: bool = False
+
+
+def report_html(tree: Tree, source: Source, survey: Survey | None = None, depth: int | None = None) -> str:
+    templates = _environment()
+    diagram = Diagram(tree, depth, survey.traffic if survey else None, whole=_WHOLE_PICTURE)
+    entries = Entries(diagram, survey.evaluation if survey else None)
+    script = _asset("report.js")
+    record_html = templates.get_template("record.html").render
+    return templates.get_template("report.html").render(
+        tree=tree,
+        title=tree.name or source.name,
+        source=source,
+        digest=sha256(source.data).hexdigest(),
+        version=__version__,
+        splits=sum(node.split is not None for node in tree.nodes),
+        missing_rules=_missing_rules(tree),
+        picture=Markup(svg_text(draw(diagram, Lettering()))),
+        parents={child.number: card.number for card in diagram.cards for child in card.children},
+        rules=entries.rules(),
+        survey=survey,
+        records_name=PurePath(survey.layout.name).name if survey else "",
+        read_options=_given(survey.options) if survey else [],
+        scores=scores_of(survey) if survey else None,
+        records=listed_records(survey.traces, lambda r: record_html(record=entries.record(r))) if survey else [],
+        style=_asset("report.css"),
+        script=script,
+        script_digest=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _environment() -> Environment:
+    templates = Environment(
+        loader=PackageLoader(__package__ or "", "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: safe(value) if type(value) is str else value,  # no text may reorder its neighbours
+    )
+    templates.filters.update(plural=plural, thousands="{:,}".format)
+    return templates
+
+
+def _asset(name: str) -> Markup:
+    return Markup(files(__package__ or "").joinpath("templates", name).read_text("utf-8"))
+
+
+def _missing_rules(tree: Tree) -> dict[str, list[str]]:
+    nodes: dict[str, list[str]] = {}
+    for node, names in splits_without_missing_rule(tree):
+        for name in names:
+            nodes.setdefault(show_subject(name), []).append(node.id)
+    return nodes
+
+
+def _given(options: ReadOptions) -> list[str]:
+    """The options that say how the records were read, without which the figures could not be had again."""
+    given = []
+    for field in fields(options):
+        value = getattr(options, field.name)
+        texts = [f"{key}={item}" for key, item in value.items()] if isinstance(value, dict) else value
+        option = "--" + field.name.replace("_", "-").replace("columns", "column")
+        given += [f'{option} "{text}"' for text in ([texts] if isinstance(texts, str) else texts or ())]
+    return given
