@@ -226,3 +226,16 @@ def test_held_out_records_are_not_learnt():
 def test_what_cannot_be_fitted_is_refused_with_its_cause(header, rows, chosen, words):
     with pytest.raises(TreetraceError, match=words):
         fitted(header, rows, **chosen)
+
+
+def test_an_absent_column_is_left_out():
+    rows, options = [(0, 0, "a"), (1, 1, "b")] * 10, ReadOptions(absent=("leak",))
+    for features in (None, ["x", "leak"]):
+        assert list(fitted("Leak,x,y", rows, options, features=features).tree.features) == ["x"]
+    with pytest.raises(TreetraceError, match="--absent cannot"):
+        fitted("x,y", [(1, 2)], ReadOptions(absent=("y",)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_many_small_classes_raise_no_warning_of_scikit_learns():
+    assert len(fitted("x,y", [(2 * n, f"c{n}") for n in range(30)], task="class", **TINY).tree.leaves) == 30

@@ -30,7 +30,10 @@ def percent_text(share: float | None) -> str:
 
 
 def rate_text(rate: float | None) -> str:
-    return _NONE if rate is None else f"{rate:.3f}"
+    """Never 0.000 or 1.000 for what is only nearly so."""
+    if rate is None:
+        return _NONE
+    return "<0.001" if 0 < rate < 0.0005 else ">0.999" if 0.9995 <= rate < 1 - 1e-12 else f"{rate:.3f}"
 
 
 def amount_text(value: float | None, digits: int = 6) -> str:

@@ -100,8 +100,8 @@ def _names(texts: list[str] | None, option: str) -> list[str] | None:
 
 
 def _check_files(records: Records, output: Path | None) -> None:
-    if records.cells or records.absent:
-        raise TreetraceError("fit learns from a file's columns, so it takes no --set or --absent. Use --features.")
+    if records.cells:
+        raise TreetraceError("fit cannot learn from the one record of --set. Name a CSV file.")
     if output and is_model(output, b""):
         raise TreetraceError(f"{output} would be read as a model, not as a spec. End its name in .yaml or .json.")
     if output and output.is_file() and Path(records.path or "-").is_file() and output.samefile(records.path or "-"):

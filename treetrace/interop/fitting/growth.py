@@ -4,6 +4,7 @@ Each node is a scikit-learn tree of depth 1. One deep tree would have to keep on
 levels throughout, and would grow every branch that pruning is sure to remove, which is most of the work.
 """
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -43,7 +44,9 @@ class Grown:
 
 
 def grow(data: TrainingSet, settings: Settings) -> Grown:
-    with config_context(skip_parameter_validation=True):
+    with config_context(skip_parameter_validation=True), warnings.catch_warnings():
+        # In a small node that is no sign of a mistaken task.
+        warnings.filterwarnings("ignore", "The number of unique classes")
         return _Grower(data, settings).tree()
 
 
@@ -53,6 +56,7 @@ class _Grower:
         self.rows = np.flatnonzero(data.training)
         self.classes = len(data.target.classes or ())
         self.outcomes = np.nan_to_num(data.outcomes).astype(np.intp) if self.classes else data.outcomes
+        self.is_weighted = data.weights is not None
         self.weights = np.ones(len(self.outcomes)) if data.weights is None else data.weights
         self.codes = [_codes(variable) for variable in data.variables]
         kind = DecisionTreeClassifier if self.classes else DecisionTreeRegressor
@@ -92,7 +96,8 @@ class _Grower:
         owners, columns = zip(*self._columns(node, rows, outcomes, weights), strict=True)
         matrix = np.array(columns, np.float32).T
         # Only its input check makes scikit-learn look for missing values.
-        arrays = self.stump.fit(matrix, outcomes, weights, check_input=bool(np.isnan(matrix).any())).tree_
+        has_missing = bool(np.isnan(matrix).any())
+        arrays = self.stump.fit(matrix, outcomes, weights if self.is_weighted else None, check_input=has_missing).tree_
         if arrays.node_count == 1:
             return []
         is_left = arrays.apply(matrix) == arrays.children_left[0]

@@ -26,4 +26,5 @@ class Settings:
 
     def wanted(self, options: ReadOptions) -> Wanted:
         names = [self.target, *([self.weights] if self.weights else []), *(self.features or ()), *self.categorical]
-        return Wanted(list(dict.fromkeys([*names, *options.columns] if self.features is None else names)))
+        others = [*options.columns, *options.absent] if self.features is None else []
+        return Wanted(list(dict.fromkeys([*names, *others])))

@@ -17,9 +17,10 @@ from treetrace.interop.fitting.variables import (
     looks_like_identifier,
     variable_of,
 )
-from treetrace.model.errors import TreetraceError
+from treetrace.model.errors import TreetraceError, did_you_mean
 from treetrace.model.numbers import number_text
 from treetrace.model.results import Target
+from treetrace.records.columns import loose
 
 _FEW_VALUES = 5
 _LARGEST = 1e100  # sums of weighted squares must stay finite
@@ -48,6 +49,9 @@ class _Chooser:
         self.table, self.settings, self.file = table, settings, table.layout.name
         self.remarks: list[str] = []
         self.named = table.layout.columns
+        for name in (settings.target, settings.weights, *settings.categorical):
+            if name is not None and name not in self.named:
+                raise TreetraceError(f'The fit needs the column "{name}", so --absent cannot name it.')
         self.candidates = self._candidates()
         self.indexes = {**self.named, **self.candidates}
         coded = [*settings.categorical, settings.target] if settings.task == "class" else settings.categorical
@@ -83,20 +87,34 @@ class _Chooser:
         settings = self.settings
         roles = {self.named[name]: name for name in (settings.target, settings.weights) if name is not None}
         if settings.features is not None:
-            for name in settings.features:
+            features = [name for name in settings.features if name in self.named]
+            for name in features:
                 if self.named[name] in roles:
                     raise TreetraceError(f'"{name}" is the target or the weights. Take it out of --features.')
-            return {name: self.named[name] for name in sorted(settings.features, key=self.named.__getitem__)}
+            return {name: self.named[name] for name in sorted(features, key=self.named.__getitem__)}
         renamed = {self.named[name]: name for name in self.table.options.columns}
         titles = [renamed.get(index, title.strip()) for index, title in enumerate(self.table.layout.header)]
+        absent = self._absent(titles)
         for title, times in Counter(titles).items():
-            if title and times > 1:
+            if title and title not in absent and times > 1:
                 raise TreetraceError(
                     f'{self.file}: the column "{title}" is doubled. Rename one, or choose others with --features.'
                 )
         if "" in titles:
             self.remarks.append(f"Left out column {titles.index('') + 1}, and any other without a name.")
-        return {title: index for index, title in enumerate(titles) if title and index not in roles}
+        return {
+            title: index for index, title in enumerate(titles) if title and title not in absent and index not in roles
+        }
+
+    def _absent(self, titles: list[str]) -> set[str]:
+        """The titles that --absent leaves out."""
+        absent: set[str] = set()
+        for name in self.table.options.absent:
+            fits = [name] if name in titles else [title for title in titles if loose(title) == loose(name)]
+            if not fits:
+                self.remarks.append(f'--absent names "{name}", which is no column.{did_you_mean(name, titles)}')
+            absent.update(fits)
+        return absent
 
     def _variable(self, name: str) -> Variable:
         column = self.columns[self.indexes[name]]
@@ -113,7 +131,7 @@ class _Chooser:
 
     def _variables(self) -> Iterator[Variable]:
         """A column that the user named is used or refused; any other may be left out."""
-        chosen = {self.named[name] for name in (*(self.settings.features or ()), *self.settings.categorical)}
+        chosen = {self.named.get(name) for name in (*(self.settings.features or ()), *self.settings.categorical)}
         for name, index in self.candidates.items():
             with self._needing(name):
                 try:
