@@ -1,8 +1,14 @@
+import math
+from contextlib import suppress
+
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from treetrace.model.axes import axis_for
 from treetrace.model.features import Feature
 from treetrace.records.cells import CellReader
+from treetrace.records.numbers import NumberShortcut
 from treetrace.records.options import ReadOptions
 
 
@@ -76,6 +82,15 @@ def test_levels_match_loosely_only_where_one_fits():
     assert "could be the level AB or ab" in read("Ab", type="category", levels=levels)
     assert "not a declared level" in read("Cote", type="category", levels=levels)
     assert read("1.0", type="category", named=["1"]) == "1.0"
+
+
+@given(st.text("0125.,e -_", max_size=8), st.sampled_from([None, ".", ","]), st.sampled_from(",;"))
+@example("1,200 ", None, ";")
+@example("1,200e1", None, ";")
+def test_the_shortcut_never_disagrees(cell, decimal, delimiter):
+    with suppress(ValueError):
+        quick = NumberShortcut(decimal, delimiter).reader(float_safe=False)(cell)
+        assert math.isinf(quick) or quick == read(cell, delimiter, {"decimal": decimal})
 
 
 def test_limits_and_types():

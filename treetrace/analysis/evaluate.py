@@ -12,7 +12,7 @@ from operator import attrgetter, itemgetter, mul
 from typing import NamedTuple
 
 from treetrace.engine.jobs import BatchRouter
-from treetrace.engine.router import Router, careful_float
+from treetrace.engine.router import Router
 from treetrace.engine.summary import Summary
 from treetrace.model.axes import axis_for
 from treetrace.model.errors import LimitError
@@ -176,14 +176,14 @@ class _TrueClasses:
 class _TrueNumbers:
     def __init__(self, tree: Tree, name: str, layout: Layout, options: ReadOptions, tally: Tally) -> None:
         reader = CellReader(axis_for(Feature(name)), (), options, layout.delimiter)
-        self._agrees_with_float = reader.agrees_with_float
+        self._reader = reader
         self._readings: Memo[str, Reading] = Memo(reader.read, _HELD)
         self._values: defaultdict[Node | None, list[float]] = defaultdict(list)
         self._target, self._tally = tree.target, tally
 
     def add(self, leaves: Sequence[Node | None], cells: Iterable[str], float_safe: bool) -> None:
-        number = float if float_safe else careful_float
-        values, is_quick, isfinite = self._values, self._agrees_with_float, math.isfinite
+        number = self._reader.number.reader(float_safe)
+        values, is_quick, isfinite = self._values, self._reader.reads_quickly, math.isfinite
         for leaf, cell in zip(leaves, cells, strict=True):
             try:
                 if is_quick and isfinite(value := number(cell)):

@@ -97,8 +97,9 @@ class Compiler:
         names = self._guards.features(split)
         fresh = [name for name in names or () if name not in converted and not self._guards.reads_cell_itself(name)]
         setup = [line for name in fresh for line in self._conversion(name, expects_missing=bool(split.fallback))]
-        unchecked = {name for name in fresh if self._rows.readers[name].agrees_with_float}
-        guards = self._guards.guards(split, names, set(names) - unchecked) if names else []
+        unchecked = {name for name in fresh if self._rows.readers[name].reads_quickly}
+        estimates, guards = self._guards.guards(split, names, set(names) - unchecked) if names else ([], [])
+        setup += estimates
         decide = f"decide({number}, c, events)"
         if len(guards) == 2:
             headers = [f"if {guards[0]} or not ({guards[1]}) and {decide} == 0:", "else:"]
@@ -110,7 +111,7 @@ class Compiler:
     def _conversion(self, name: str, expects_missing: bool) -> list[str]:
         column = self._rows.columns[name]
         careful = f"v{column} = {self._converters[name]}(c[{column}])"
-        if not self._rows.readers[name].agrees_with_float:
+        if not self._rows.readers[name].reads_quickly:
             return [careful]
         # An empty cell would raise, which is slow. In `c or NAN`, the number 0 also goes the careful way.
         cell = f"c[{column}] or {self._constant(math.nan)}" if expects_missing else f"c[{column}]"

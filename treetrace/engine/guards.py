@@ -5,18 +5,22 @@ guard takes goes to the split's decider, so a guard may be too narrow but never 
 """
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import reduce
 from operator import or_
 
+from treetrace.engine.decisions import AlteredRow
 from treetrace.engine.nearness import Nearness, margin_at
-from treetrace.model.axes import Axis, LineAxis
+from treetrace.model.axes import Axis, FormulaAxis, LineAxis
 from treetrace.model.conditions import (
     ORDERINGS,
     Condition,
+    Formula,
     Junction,
+    Subject,
     Test,
     all_of,
+    features_in,
     negate,
     sole_subject,
     tests_in,
@@ -30,6 +34,7 @@ from treetrace.records.cells import CellReader, RowReader
 UNNAMED = object()
 """Stands for any level of an open set that the spec never names."""
 _MAX_SPANS = 8
+_MAX_TERMS = 100  # the rounding errors of this many stay far below the 1e-12 allowed for them
 
 
 def plain_value(reader: CellReader, cell: str | float | None) -> object:
@@ -51,28 +56,48 @@ class GuardWriter:
         self.nearness = nearness
         self.constant = constant
 
-    def features(self, split: Split) -> list[str] | None:
+    def features(self, split: Split) -> tuple[str, ...] | None:
         """The features that the guards read, or None for a split that can have no guards."""
-        subjects = dict.fromkeys(test.subject for condition in split.conditions() for test in tests_in(condition))
-        names = [subject for subject in subjects if isinstance(subject, str) and subject in self.rows.columns]
-        return names if len(names) == len(subjects) else None
+        names = features_in(*split.conditions())
+        return names if all(name in self.rows.columns for name in names) else None
 
     def reads_cell_itself(self, name: str) -> bool:
         """A declared level, exactly spelt, needs no conversion."""
         return self.space.features[name].levels is not None
 
-    def guards(self, split: Split, names: list[str], checked: Collection[str]) -> list[str]:
-        """One for each branch. The `checked` features are known to be within their limits, or NaN."""
-        tests = [test for condition in split.conditions() for test in tests_in(condition)]
-        quiet = {name: self._quiet(name, [test for test in tests if test.subject == name]) for name in names}
+    def guards(self, split: Split, names: Sequence[str], checked: Collection[str]) -> tuple[list[str], list[str]]:
+        """Lines to run first, and a guard for each branch. `checked` features are within their limits, or NaN."""
+        tests: dict[Subject, list[Test]] = {name: [] for name in names}
+        for test in (test for condition in split.conditions() for test in tests_in(condition)):
+            tests.setdefault(test.subject, []).append(test)
+        quiet = {subject: self._quiet(subject, own) for subject, own in tests.items()}
         decided = [] if split.undecided is None else [negate(split.undecided)]
         conditions = [all_of([child.when, *decided]) if decided else child.when for child in split.children]
-        if len(names) == 1 and all(map(sole_subject, conditions)):
-            return [self._expression(condition, quiet, checked) for condition in conditions]
-        all_quiet = [f"({self._member(name, quiet[name], name in checked)})" for name in names]
-        return [" and ".join([*all_quiet, f"({self._expression(c, quiet, names)})"]) for c in conditions]
+        if len(quiet) == 1 and all(map(sole_subject, conditions)):
+            return [], [self._expression(condition, quiet, checked) for condition in conditions]
+        setup = [line for subject in quiet if isinstance(subject, Formula) for line in self._estimate(subject)]
+        all_quiet = (f"({self._member(subject, values, subject in checked)})" for subject, values in quiet.items())
+        setup.append(f"quiet = {' and '.join(all_quiet)}")
+        return setup, [f"quiet and ({self._expression(condition, quiet, names)})" for condition in conditions]
 
-    def _quiet(self, name: str, tests: list[Test]) -> ValueSet:
+    def _estimate(self, formula: Formula) -> list[str]:
+        """Lines that bracket a formula's exact value with doubles. Close calls are left to exact arithmetic."""
+        name, nan, columns = f"f{self.constant(formula)}", self.constant(math.nan), self.rows.columns
+        weights = [float(term.coefficient) for term in formula.terms]
+        if len(weights) > _MAX_TERMS or not all(1e-100 < abs(weight) < 1e100 for weight in weights):
+            return [f"{name}low = {name}high = {nan}"]
+        terms = [f"{weight!r} * v{columns[term.feature]}" for weight, term in zip(weights, formula.terms, strict=True)]
+        total, size = " + ".join(terms), " + ".join(f"abs({term})" for term in terms)
+        if formula.divisor is not None:
+            divisor = f"v{columns[formula.divisor]}"
+            total, size = f"({total} / {divisor} if abs({divisor}) > 1e-100 else {nan})", "abs(value)"
+        return [
+            f"value = {nan} if type(c) is {self.constant(AlteredRow)} else {total}",
+            f"error = ({size}) * 1e-12 + 1e-100",
+            f"{name}low, {name}high = value - error, value + error",
+        ]
+
+    def _quiet(self, name: Subject, tests: list[Test]) -> ValueSet:
         """The valid values that earn no note at this split."""
         axis = self.space.axes[name]
         noted = {
@@ -90,20 +115,27 @@ class GuardWriter:
             return None
         if max(map(abs, near[1:])) > FLOAT32_MAX / 2:
             return Intervals(True)
+        if isinstance(axis, FormulaAxis):
+            return Intervals(False, (axis.point(near[1]), axis.neighbour(axis.point(near[2]), True)))
         if axis.feature.type in ("integer", "date"):
             return Intervals(False, (math.floor(near[1]), math.ceil(near[2]) + 1))
         low, high = (axis.point(float(end)) for end in near[1:])
         return Intervals(False, (axis.neighbour(low, False), axis.neighbour(axis.neighbour(high, True), True)))
 
-    def _expression(self, condition: Condition, quiet: dict[str, ValueSet], checked: Collection[str]) -> str:
+    def _expression(self, condition: Condition, quiet: dict[Subject, ValueSet], checked: Collection[str]) -> str:
         name = sole_subject(condition)
-        if isinstance(name, str):
+        if name is not None:
             return self._member(name, self.space.sets[condition] & quiet[name], name in checked)
         assert isinstance(condition, Junction)
         parts = [f"({self._expression(part, quiet, checked)})" for part in condition.parts]
         return f" {condition.operator} ".join(parts) or str(condition.operator == "and")
 
-    def _member(self, name: str, values: ValueSet, checked: bool) -> str:
+    def _member(self, name: Subject, values: ValueSet, checked: bool) -> str:
+        if isinstance(values, Intervals) and len(values.edges) > 2 * _MAX_SPANS:
+            return "False"
+        if isinstance(name, Formula):
+            assert isinstance(values, Intervals)
+            return " or ".join(_within(f"f{self.constant(name)}", *span) for span in values.spans()) or "False"
         column, axis = self.rows.columns[name], self.space.axes[name]
         if isinstance(values, Levels):
             named = self.rows.readers[name].levels
@@ -113,9 +145,13 @@ class GuardWriter:
                 return " or ".join(f"{variable} == {self.constant(level)}" for level in levels)
             return f"{variable} in {self.constant(frozenset(levels))}"
         assert isinstance(values, Intervals)
-        if len(values.edges) > 2 * _MAX_SPANS:
-            return "False"
         return " or ".join(_in_span(f"v{column}", axis, *span, checked) for span in values.spans()) or "False"
+
+
+def _within(formula: str, low: Point | None, past: Point | None) -> str:
+    ends = ((f"{formula}low >", low), (f"{formula}high <", past))
+    tests = [f"{test} {float(point[0])!r}" for test, point in ends if point is not None]
+    return " and ".join(tests) or f"{formula}low < {formula}high"
 
 
 def _in_span(variable: str, axis: Axis, low: Point | None, past: Point | None, checked: bool) -> str:

@@ -1,6 +1,5 @@
 """The router: compiled code for the ordinary record, and a report of whatever was not ordinary."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -39,13 +38,6 @@ class _Known(Generic[T]):
     records: int = 0
 
 
-def careful_float(cell: Cell) -> float:
-    """Like `float`, but it refuses `1_0`, and None."""
-    if cell is None or (type(cell) is str and "_" in cell):
-        return math.nan
-    return float(cell)
-
-
 class Router(Generic[T]):
     """Routes rows of one layout. `present` turns each distinct route, once, into what the caller wants.
 
@@ -74,7 +66,7 @@ class Router(Generic[T]):
         self._decisions: Memo[tuple[int, Any], Decision] = Memo(self._decision, _REMEMBERED)
         self._distinct: Memo[tuple[Node, int, Findings], Decision] = Memo(Decision.of, _REMEMBERED)
         self._subtrees: Memo[int, Callable[..., int]] = Memo(self._compile_subtree)
-        self._number: Callable[[Any], float] = careful_float
+        self._number = rows.number.reader(float_safe=False)
         self._names: dict[str, Any] = {
             "decide": self._decide,
             "descend": self._subtrees.__getitem__,
@@ -88,7 +80,7 @@ class Router(Generic[T]):
         self._routed += count
         if self._routed >= self._next_growth:
             self.prepare(self._routed)
-        self._number = float if float_safe else careful_float
+        self._number = self.rows.number.reader(float_safe)
         return list(self._function(rows, self._number, self._outputs, self._finish))
 
     def prepare(self, records: int) -> None:

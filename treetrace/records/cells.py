@@ -14,7 +14,7 @@ from treetrace.model.numbers import is_number, is_plain_number, number_text
 from treetrace.model.tree import Tree
 from treetrace.records.dates import read_date
 from treetrace.records.faults import CellError
-from treetrace.records.numbers import read_number
+from treetrace.records.numbers import NumberShortcut, read_number
 from treetrace.records.options import ReadOptions
 
 Cell: TypeAlias = str | float | None
@@ -45,6 +45,7 @@ class CellReader:
         self.levels = frozenset(levels)
         self._options = options
         self._delimiter = delimiter
+        self.number = NumberShortcut(options.decimal, delimiter)
         markers = [text.strip() for text in (*self.feature.missing, *options.missing)]
         self._missing = MISSING_TEXTS | {text.casefold() for text in markers}
         self.missing_numbers = frozenset(float(text) for text in markers if is_number(text))
@@ -55,10 +56,14 @@ class CellReader:
                 self._similar.setdefault(Decimal(level), []).append(level)
 
     @property
+    def reads_quickly(self) -> bool:
+        """Whether what the `number` shortcut gives, if it is within the limits, is the cell's value."""
+        return self.feature.type in ("number", "float32") and not self.missing_numbers
+
+    @property
     def agrees_with_float(self) -> bool:
-        """Whether a cell without underscores that `float` reads as a valid value has that value."""
-        has_point = self._options.decimal == "." or (self._options.decimal is None and self._delimiter != ";")
-        return self.feature.type in ("number", "float32") and has_point and not self.missing_numbers
+        """Whether a cell that looks like a plain number is that number."""
+        return self.reads_quickly and self.number.has_point
 
     def read(self, cell: Cell) -> Reading:
         try:
@@ -156,6 +161,7 @@ class RowReader:
 
     def __init__(self, tree: Tree, columns: Mapping[str, int], options: ReadOptions, delimiter: str = ",") -> None:
         self.columns = columns
+        self.number = NumberShortcut(options.decimal, delimiter)
         named: dict[object, list[str]] = {}
         for test in tree.tests:
             if isinstance(test.subject, str) and tree.features[test.subject].type == "category":

@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 from unicodedata import category
 
 from treetrace.records.faults import CellError
@@ -13,6 +15,30 @@ _PERCENTAGE = CellError("is a percentage", "Write it on the tree's scale, withou
 _DOTTED_THOUSAND = re.compile(r"\s*[-+]?[1-9][0-9]{0,2}\.[0-9]{3}\s*")
 _DRESSED = re.compile(r"([-+]?) ?([^\w\s.,+-]?) ?([-+]?)([0-9.,].*?) ?([^\w\s.,]?)")
 _PLAIN_SIGNS = str.maketrans("−\xa0\u202f\u2009’０１２３４５６７８９．，－", "-   '0123456789.,-")
+
+
+class NumberShortcut:
+    """Quick readers of simple cells. Like `float`, they raise ValueError for others, and may give inf or NaN."""
+
+    def __init__(self, decimal: str | None, delimiter: str) -> None:
+        self._decimal = decimal
+        self.has_point = decimal == "." or (decimal is None and delimiter != ";")
+
+    def reader(self, float_safe: bool) -> Callable[[Any], float]:
+        """The quickest one. `float_safe` says that no cell is None or like `1_0`."""
+        return float if float_safe and self.has_point else self._read
+
+    def _read(self, cell: str | float | None) -> float:
+        if type(cell) is not str:
+            return math.nan if cell is None else float(cell)
+        if "_" in cell:
+            raise ValueError
+        if self.has_point:
+            return float(cell)
+        may_be_grouped = "." in cell if self._decimal else cell.rstrip()[-4:-3] in (",", ".")
+        if may_be_grouped or not cell.isascii():
+            raise ValueError
+        return float(cell.replace(",", "."))
 
 
 def read_number(cell: str, decimal: str | None, delimiter: str) -> float:
@@ -60,7 +86,7 @@ def _undress(text: str) -> tuple[int, str, bool]:
 
 def _read_digits(digits: str, mark: str) -> float | None:
     match = _pattern(mark).fullmatch(digits)
-    if not match or not (match["whole"] or match["fraction"]):
+    if not match or not (match["whole"] or match["fraction"]) or (match["group"] and match["exponent"]):
         return None
     whole = match["whole"].replace(match["group"], "") if match["group"] else match["whole"]
     return float(f"{whole}.{match['fraction'] or 0}{match['exponent'] or ''}")

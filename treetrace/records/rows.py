@@ -101,7 +101,7 @@ class RowParser:
         for text, cells in self._records(block):
             if len(cells) != width:
                 fitted = (cells + [""] * width)[:width]
-                text = join_cells(fitted, delimiter)
+                text = join_cells(fitted, delimiter) if '"' in text else delimiter.join(fitted)
                 if not self._differs_only_in_trailing_separators(cells):
                     if rows:
                         yield Batch(lines, delimiter, rows, float_safe=float_safe)
