@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
+from treetrace import __version__
 from treetrace.analysis.survey import Wishes, survey
 from treetrace.api import examine
 from treetrace.cli import options
@@ -46,6 +47,7 @@ def command(
         if records.given:
             with records.open(wanted_by(tree, also=() if truth is None else (truth,))) as table:
                 found = survey(tree, table, Wishes(truth, traces=SAMPLED_RECORDS), records.jobs)
-        sink.write(report_html(tree, Source(spec.name, examined.data, examined.problems, literal), found, depth))
+        source = Source(spec.name, examined.data, examined.problems, __version__, literal)
+        sink.write(report_html(tree, source, found, depth))
     if found:
         tell(summary_text(found.evaluation.summary, tree, found.layout))

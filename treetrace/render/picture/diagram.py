@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from treetrace.analysis.samples import TracedRecord
 from treetrace.analysis.traffic import Traffic
-from treetrace.model.conditions import features_in
+from treetrace.model.conditions import Junction, sole_subject
 from treetrace.model.errors import LimitError
-from treetrace.model.notation import show
+from treetrace.model.notation import show, show_subject
 from treetrace.model.results import Result
 from treetrace.model.tree import Node, Tree
 from treetrace.render.picture import wording
@@ -90,6 +90,7 @@ class Diagram:
         self.traffic = traffic
         self.record = record
         self.colours = Colours(tree)
+        self.covers = _covers(tree)
         self._lit = set(tree.path_to(record.route.end)) if record else set()
         steps = record.route.steps if record else []
         self._fallbacks = {step.to: step.condition for step in steps if step.by_fallback and step.to is not step.node}
@@ -112,13 +113,14 @@ class Diagram:
         """How much is left out, if anything."""
         hidden = len(self.tree.nodes) - len(self.cards)
         leaves = len(self.tree.leaves) - sum(card.node.is_leaf for card in self.cards)
-        counts = f"{plural(hidden, 'node')}, with {leaves:,} of the {plural(len(self.tree.leaves), 'leaf', 'leaves')}"
+        part = "all" if leaves == len(self.tree.leaves) else f"{leaves:,} of the"
+        counts = f"{plural(hidden, 'node')}, with {part} {plural(len(self.tree.leaves), 'leaf', 'leaves')}"
         return f"Folded below depth {self.depth}: {counts}." if hidden else ""
 
     def captions(self) -> list[str]:
         """What a reader needs to know to read the picture."""
         target, found = self.tree.target, []
-        if self.tree.root.result.cover():
+        if any(card.cover for card in self.cards):
             found.append("n counts training records.")
         if self.traffic:
             found.append(f"Edges show where {plural(self.traffic.records, 'record')} went.")
@@ -134,8 +136,8 @@ class Diagram:
         is_folded = bool(node.split) and level == self.depth
         headline = wording.short_result(self.tree.target, node.result)
         if not headline and node.split and not is_folded:
-            names = features_in(*(child.when for child in node.children))
-            headline = ", ".join(names) + "?" * bool(names)
+            subject = sole_subject(Junction("or", tuple(child.when for child in node.children)))
+            headline = "" if subject is None else f"{subject if isinstance(subject, str) else show_subject(subject)}?"
         edge = self._edge(node) if level else None
         remarks = [*self._remarks(node, is_folded), *self._halts(node, is_folded)]
         name, slices = wording.node_name(node), self._slices(node.result)
@@ -144,13 +146,13 @@ class Diagram:
         )
 
     def _cover(self, node: Node) -> str:
-        cover, share = node.result.cover(), self._training_share(node)
+        cover, share = self.covers[node], self._training_share(node)
         if cover is None:
             return ""
         return f"n = {amount(cover)}" + ("" if share is None else f" · {percent(share)}")
 
     def _training_share(self, node: Node) -> float | None:
-        cover, total = node.result.cover(), self.tree.root.result.cover()
+        cover, total = self.covers[node], self.covers[self.tree.root]
         return cover / total if cover is not None and total else None
 
     def _slices(self, result: Result) -> list[Slice]:
@@ -204,6 +206,17 @@ class Diagram:
         if node in self._fallbacks:
             remarks.append(Remark(f"this record, by fallback: {show(self._fallbacks[node])}", True))
         return Edge(show(node.when), remarks, flow, node in self._fallbacks)
+
+
+def _covers(tree: Tree) -> dict[Node, float | None]:
+    """Training records. Many models count them only at the leaves, and a split then has its children's."""
+    covers: dict[Node, float | None] = {}
+    for node in reversed(tree.nodes):
+        covers[node] = node.result.cover()
+        known = [cover for child in node.children if (cover := covers[child]) is not None]
+        if covers[node] is None and not node.is_leaf and len(known) == len(node.children):
+            covers[node] = sum(known)
+    return covers
 
 
 def _default_depth(levels: dict[Node, int], whole: int) -> int:

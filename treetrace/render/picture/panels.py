@@ -17,7 +17,7 @@ _LEADING = 1.36
 _PAD = 9
 _STACK = 4  # how far the sheets behind a folded card stick out
 _MANY_CARDS = 24
-_JOINTS = re.compile(r" (?=and |or |else |\()|(?<=:) ")  # where a line had best be broken
+_JOINTS = re.compile(r" (?=and |or )|(?<=[:,]) |(?<=\d) (?=\()")  # where a line had best be broken
 
 
 class Panel(NamedTuple):

@@ -87,7 +87,7 @@ class _Chart:
         if any(tile.leaf is None for tile in self.tiles):
             self.legend.append(Patch(label="undecided here", **_HATCH))
         if self.legend:
-            place = {
+            place: dict[str, Any] = {
                 "loc": "upper left",
                 "bbox_to_anchor": (0, -self.footroom / _HEIGHT),
                 "borderaxespad": 0,
@@ -254,7 +254,7 @@ class _Rectangles(_Chart):
         return to_hex(self._shades.to_rgba(float(value or 0)))  # type: ignore[arg-type]
 
     def _fill(self, leaf: Node) -> str:
-        return mix(self._shade(leaf.result.predict), WHITE, 0.55) if self._shades else self.colours.of_node(leaf)[0]
+        return mix(self._shade(leaf.result.predict), WHITE, 0.7) if self._shades else self.colours.of_node(leaf)[0]
 
     def _name(self, leaf: Node, x: tuple[float, float], y: tuple[float, float]) -> None:
         """As much of the leaf's name and result as its rectangle has room for, lying or standing."""
@@ -278,7 +278,7 @@ class _Rectangles(_Chart):
         colours = self.colours
         if self._shades:
             known = [dot for dot in self.dots if dot.truth is not None]
-            self._plot(known, [self._shade(dot.truth) for dot in known], "o", WHITE)
+            self._plot(known, [self._shade(dot.truth) for dot in known], "o", MUTED)
         named = [(name, colour) for name, colour in colours.classes.items() if colour != OTHER]
         for (name, colour), marker in zip(named, _MARKERS, strict=False):
             self._plot([dot for dot in self.dots if dot.truth == name], colour, marker, WHITE)
@@ -294,7 +294,7 @@ class _Rectangles(_Chart):
     def _plot(self, dots: list[Dot], fill: str | list[str], marker: str, edge: str) -> None:
         if dots:
             x, y = zip(*(dot.place for dot in dots), strict=True)
-            style: dict[str, Any] = {"marker": marker, "edgecolors": edge, "linewidths": 0.4, "zorder": 3}
+            style: dict[str, Any] = {"marker": marker, "edgecolors": edge, "linewidths": 0.3, "zorder": 3}
             self.axes.scatter(x, y, self.dot_size() * 1.15, facecolors=fill, **style)
 
 

@@ -15,11 +15,10 @@ from treetrace.model.tree import Node
 from treetrace.render.evaluation_text import leaf_cells, percent_text
 from treetrace.render.picture.diagram import Card, Diagram
 from treetrace.render.picture.wording import amount, record_outcome
-from treetrace.render.results import figures, result_text
-from treetrace.render.rules import boundaries
+from treetrace.render.results import clause_phrases, figures, result_text
 from treetrace.render.text import plural
 
-_RECORD_BYTES = 1_500_000
+_LONG_RECORD = 50_000  # bytes: one of these must not keep all the others out
 
 
 class Place(NamedTuple):
@@ -34,7 +33,7 @@ class RuleEntry(NamedTuple):
     leaf: str
     result: str
     colour: str
-    rule: str
+    rule: list[str]
     facts: list[tuple[str, str]]
     """Labelled lines. One without a label continues the last."""
 
@@ -53,6 +52,7 @@ class RecordEntry(NamedTuple):
     kinds: list[str]
     outcome: str
     steps: list[StepEntry]
+    rule: list[str]
     unused: str
     """The values that no step shows."""
 
@@ -71,7 +71,7 @@ class Entries:
             node = rule.node
             result, colour = result_text(self._tree.target, node.result), self._diagram.colours.swatch(node)
             facts = [*self._cover(rule, observed.get(node)), *_facts(rule)]
-            yield RuleEntry(self._place(node), node.id, result, colour, rule.rule, facts)
+            yield RuleEntry(self._place(node), node.id, result, colour, clause_phrases(rule.clauses), facts)
 
     def record(self, record: TracedRecord) -> RecordEntry:
         route = record.route
@@ -84,6 +84,7 @@ class Entries:
             _kinds(record),
             record_outcome(self._tree, record),
             [StepEntry(show(s.condition), _values(record, s.condition), _remarks(s)) for s in route.steps],
+            clause_phrases(route.conjunction.clauses),
             _pairs(record, [name for name in record.cells if name not in read]),
         )
 
@@ -91,7 +92,7 @@ class Entries:
         return Place(self._cards[node].number, node not in self._shown)
 
     def _cover(self, rule: Rule, leaf: LeafFigures | None) -> Iterator[tuple[str, str]]:
-        cover, total = rule.node.result.cover(), self._tree.root.result.cover()
+        cover, total = rule.node.result.cover(), self._diagram.covers[self._tree.root]
         if cover is not None:
             share = f" ({percent_text(cover / total)})" if total else ""
             passing = ", counting those that go on below" * bool(rule.node.split)
@@ -105,20 +106,28 @@ class Entries:
                 yield "Observed", f"{about}: {cells['Observed' if leaf.counts else 'Observed mean']}"
 
 
-def listed_records(records: Sequence[TracedRecord], html: Callable[[TracedRecord], str]) -> list[Markup]:
-    """As many of the most deserving as the page has room for, by kind and then by row."""
-    room, listed = _RECORD_BYTES, []
+def listed_records(records: Sequence[TracedRecord], html: Callable[[TracedRecord], str], room: int) -> list[Markup]:
+    """As many of the most deserving as fit in so many bytes, by kind and then by row."""
+    listed = []
     for record in records:
         text = html(record)
-        if (room := room - len(text.encode())) < 0:
-            break
+        if (size := len(text.encode())) > room:
+            if size < _LONG_RECORD:
+                break
+            continue
+        room -= size
         listed.append((KINDS.index(kind_of(record.route)), record.row, Markup(text)))
     return [text for _, _, text in sorted(listed)]
 
 
 def _facts(rule: Rule) -> Iterator[tuple[str, str]]:
     yield from ((label, " ".join(phrases)) for label, phrases in figures(rule.node.result) if label != "n")
-    yield from (("Boundaries" * (not index), text.removesuffix(",")) for index, text in enumerate(boundaries(rule)))
+    sides: dict[str, list[str]] = {}
+    for boundary in sorted(rule.boundaries, key=lambda boundary: not boundary.included):
+        side = "included" if boundary.included else "excluded"
+        sides.setdefault(side, []).append(f"{boundary.feature} = {boundary.threshold}")
+    for index, (side, values) in enumerate(sides.items()):
+        yield "Boundaries" * (not index), f"{side}: {', '.join(values)}"
     if rule.fallback:
         yield "Fallback", "records stop here" if rule.node.split else "can also bring records here"
     if rule.node.note:

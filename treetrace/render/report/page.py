@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from dataclasses import fields
+from functools import partial
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import PurePath
@@ -10,7 +11,6 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from treetrace import __version__
 from treetrace.analysis.survey import Survey
 from treetrace.logic.proof import splits_without_missing_rule
 from treetrace.model.errors import Problem
@@ -27,14 +27,18 @@ from treetrace.render.text import plural, safe
 
 SAMPLED_RECORDS = 1000
 _WHOLE_PICTURE = 600  # nodes
+# The sample gives way to a long list of rules, so that the page stays under 5 MB.
+_PAGE_BYTES = 4_900_000
+_LEAST_RECORD_BYTES, _MOST_RECORD_BYTES = 150_000, 1_500_000
 
 
 class Source(NamedTuple):
-    """The spec's file. `literal` is the option of that name, which changes the tree."""
+    """The spec's file, and how it was read: by which `version` of treetrace, and whether with --literal."""
 
     name: str
     data: bytes
     problems: list[Problem]
+    version: str
     literal: bool = False
 
 
@@ -43,27 +47,31 @@ def report_html(tree: Tree, source: Source, survey: Survey | None = None, depth:
     diagram = Diagram(tree, depth, survey.traffic if survey else None, whole=_WHOLE_PICTURE)
     entries = Entries(diagram, survey.evaluation if survey else None)
     script = _asset("report.js")
-    record_html = templates.get_template("record.html").render
-    return templates.get_template("report.html").render(
+    page = partial(
+        templates.get_template("report.html").render,
         tree=tree,
         title=tree.name or source.name,
         source=source,
         digest=sha256(source.data).hexdigest(),
-        version=__version__,
         splits=sum(node.split is not None for node in tree.nodes),
         missing_rules=_missing_rules(tree),
         picture=Markup(svg_text(draw(diagram, Lettering()))),
         parents={child.number: card.number for card in diagram.cards for child in card.children},
-        rules=entries.rules(),
+        rules=list(entries.rules()),
         survey=survey,
         records_name=PurePath(survey.layout.name).name if survey else "",
         read_options=_given(survey.options) if survey else [],
         scores=scores_of(survey) if survey else None,
-        records=listed_records(survey.traces, lambda r: record_html(record=entries.record(r))) if survey else [],
         style=_asset("report.css"),
         script=script,
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
+    without_records = page(records=[])
+    if not survey:
+        return without_records
+    room = min(max(_PAGE_BYTES - len(without_records.encode()), _LEAST_RECORD_BYTES), _MOST_RECORD_BYTES)
+    record_html = templates.get_template("record.html").render
+    return page(records=listed_records(survey.traces, lambda record: record_html(record=entries.record(record)), room))
 
 
 def _environment() -> Environment:

@@ -1,7 +1,6 @@
 // Nothing here routes. An entry names the card where its path ends, and the path is that card's ancestors.
 "use strict";
 
-const PAGE = 25;
 const SMALLEST_LEGIBLE = 0.7;
 const byId = (id) => document.getElementById(id);
 const picture = byId("picture");
@@ -75,7 +74,8 @@ function makeList(section) {
   const entries = [...section.querySelectorAll(":scope > ol > li")];
   const [search, kind, footer] = ["input", "select", ".more"].map((name) => section.querySelector(name));
   const texts = new Map();
-  let limit = PAGE;
+  const page = Number(section.dataset.page);
+  let limit = page;
 
   function matches(entry, phrase) {
     if (kind?.value && !entry.dataset.kinds.split(" ").includes(kind.value)) return false;
@@ -100,7 +100,7 @@ function makeList(section) {
   }
 
   section.addEventListener("input", () => {
-    limit = PAGE;
+    limit = page;
     update();
   });
   footer.lastElementChild.addEventListener("click", () => {
@@ -142,6 +142,14 @@ svg.addEventListener("click", (event) => {
   includeRule(entry);
   choose(entry);
   entry.scrollIntoView({ block: "nearest" });
+});
+
+// Paper cannot be unfolded, so what is listed prints open.
+window.addEventListener("beforeprint", () => {
+  const closed = document.querySelectorAll("#proof details:not([open]), li:not(.beyond, [hidden]) > details:not([open])");
+  const setOpen = (isOpen) => closed.forEach((details) => (details.open = isOpen));
+  setOpen(true);
+  window.addEventListener("afterprint", () => setOpen(false), { once: true });
 });
 
 byId("clear").addEventListener("click", () => choose(null));
