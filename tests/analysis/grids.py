@@ -27,6 +27,12 @@ _FLIPPED = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 feature_pairs = st.lists(st.sampled_from(list(strategies.FEATURES)), min_size=2, max_size=2, unique=True).map(tuple)
 
 
+def split(*branches, **more):
+    """A split as plain data, from pairs of a condition and a prediction or a node."""
+    children = [{"when": when} | (to if isinstance(to, dict) else {"predict": to}) for when, to in branches]
+    return {"branches": children} | more
+
+
 def small_specs(features=None, depth=2):
     chosen = st.just(features) if features else feature_pairs
     return chosen.flatmap(lambda names: strategies.specs(depth=depth, formulas=False, features=names))

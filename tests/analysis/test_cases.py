@@ -2,18 +2,12 @@ import pytest
 from hypothesis import given, settings
 
 from tests import oracle
-from tests.analysis.grids import grid, leaves, mutants, routes, small_specs
+from tests.analysis.grids import grid, leaves, mutants, routes, small_specs, split
 from tests.support import chain, tree_of
 from treetrace.analysis.cases import cases_of
 from treetrace.model.errors import TreetraceError
 
 FEW = settings(max_examples=settings().max_examples // 3)
-
-
-def split(*branches, **more):
-    return {
-        "branches": [{"when": when} | (to if isinstance(to, dict) else {"predict": to}) for when, to in branches]
-    } | more
 
 
 def cases(tree, **features):

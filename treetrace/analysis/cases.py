@@ -4,7 +4,7 @@ A record on a threshold proves nothing unless that threshold decides its route. 
 where the split and a mistaken copy of it part ways, if possible towards different predictions.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -57,9 +57,13 @@ def cases_of(tree: Tree) -> list[Case]:
     later = list(finder.purposes)[len(routes) :]
     routes += router.route(later, len(later)) if later else []
     return [
-        Case(dict(zip(names, row, strict=True)), route.leaf and route.leaf.id, route.prediction_text, "; ".join(why))
+        _case(dict(zip(names, row, strict=True)), route, "; ".join(why))
         for (row, why), route in zip(finder.purposes.items(), routes, strict=True)
     ]
+
+
+def _case(cells: dict[str, str], route: Route, purpose: str) -> Case:
+    return Case(cells, route.leaf.id if route.leaf else None, route.prediction_text, purpose)
 
 
 class _Finder:
@@ -168,7 +172,7 @@ class _Finder:
 
     def _cells(self, region: Region) -> dict[str, str]:
         samples = self._writer.samples
-        return self._typical | {item[0]: samples[item] for item in region.items()}  # type: ignore[index, operator]
+        return self._typical | {name: samples[name, region[name]] for name in map(str, region)}
 
     def _lies_in(self, cells: dict[str, str], region: Region) -> bool:
         axes, blank = self._tree.space.axes, self._writer.blank

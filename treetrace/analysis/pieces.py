@@ -34,12 +34,14 @@ class Pieces:
         self._space = tree.space
         self._valid = valid
         self._stops: Memo[Node, Node] = Memo(lambda node: Node(node.id, result=node.result))
-        self._needed = Memo(lambda node: features_in(*node.split.conditions()))
+        self._needed: dict[Node, tuple[str, ...]] = {}
 
     def within(self, node: Node, region: Region, altered: Split | None = None) -> list[Piece]:
         """The pieces of one region. `altered` gives the node's split other conditions."""
         split = altered or node.split
         assert split is not None
+        if node not in self._needed:
+            self._needed[node] = features_in(*split.conditions())
         start = self._reading(self._needed[node], region)
         branches, _, unplaced = divide(self._space, Split(split.children, split.undecided), start)
         pieces = [Piece(child, part) for child, parts in zip(node.children, branches, strict=True) for part in parts]
@@ -52,7 +54,7 @@ class Pieces:
 
     def _reading(self, names: tuple[str, ...], region: Region) -> Region:
         unread = {name: self._valid[name] for name in names if name not in region}
-        return region | unread if unread else region  # type: ignore[operator]
+        return region | unread if unread else region
 
 
 def meet(region: Region, other: Region) -> Region | None:
@@ -74,3 +76,40 @@ def refuse_formulas(tree: Tree, command: str, which: str = "the tree") -> None:
                     f"{command} cannot work on a weighted sum or a ratio, and node {node.id} of {which} tests "
                     f'"{show_subject(test.subject)}". Compute it in a column of its own, and test that feature.'
                 )
+
+
+def without(regions: list[Region], other: Region, valid: Mapping[str, ValueSet]) -> list[Region]:
+    """Disjoint regions that hold what these do and the other does not."""
+    left = []
+    for region in regions:
+        if meet(region, other) is None:
+            left.append(region)
+            continue
+        for subject, values in other.items():
+            current = region.get(subject) or valid[str(subject)]
+            if outside := current - values:
+                left.append(region | {subject: outside})
+            region = region | {subject: current & values}
+    return left
+
+
+def merged(regions: list[Region], valid: Mapping[str, ValueSet]) -> list[Region]:
+    """Disjoint regions, with any two that differ in one feature alone made one."""
+    if len(regions) < 2:
+        return regions
+    names = [str(name) for name in dict.fromkeys(name for region in regions for name in region)]
+    sets: list[ValueSet] = []
+    # Rows of numbers hash far faster than rows of sets.
+    numbers: Memo[ValueSet, int] = Memo(lambda values: sets.append(values) or len(sets) - 1)  # type: ignore[func-returns-value]
+    whole = [numbers[valid[name]] for name in names]
+    rows = [tuple(numbers[r[n]] if n in r else w for n, w in zip(names, whole, strict=True)) for r in regions]
+    column = quiet = 0
+    while quiet < len(names) and len(rows) > 1:
+        kept: dict[tuple[int, ...], tuple[int, ...]] = {}
+        for row in rows:
+            before, after = row[:column], row[column + 1 :]
+            if (other := kept.setdefault(before + after, row)) is not row:
+                kept[before + after] = (*before, numbers[sets[row[column]] | sets[other[column]]], *after)
+        quiet = quiet + 1 if len(kept) == len(rows) else 1
+        rows, column = list(kept.values()), (column + 1) % len(names)
+    return [{n: sets[own] for n, own, w in zip(names, row, whole, strict=True) if own != w} for row in rows]

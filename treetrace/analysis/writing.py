@@ -7,7 +7,7 @@ from treetrace.model.axes import LineAxis
 from treetrace.model.memo import Memo
 from treetrace.model.numbers import number_text
 from treetrace.model.sets import Intervals, ValueSet
-from treetrace.records.cells import MISSING_TEXTS, CellReader, RowReader
+from treetrace.records.cells import MISSING_TEXTS, Cell, CellReader, RowReader
 from treetrace.records.options import ReadOptions
 
 
@@ -63,3 +63,8 @@ def blank_cell(readers: Iterable[CellReader]) -> str:
     """A cell that is missing to all the readers. It is empty, unless a spec names that as a level."""
     levels = {level for reader in readers for level in reader.levels}
     return next((text for text in sorted(MISSING_TEXTS, key=lambda text: (len(text), text)) if text not in levels), " ")
+
+
+def is_missing(reader: CellReader, cell: Cell) -> bool:
+    value, fault, _ = reader.read(cell)
+    return value is None and fault is None

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from typing import Annotated, Any
@@ -28,6 +29,10 @@ def command(
     records: Records,
     format: Annotated[str | None, options.format_option(*FORMATS)] = None,
     output: options.Output = None,
+    expect: Annotated[
+        str | None,
+        Option("--expect", metavar="COLUMN", help="Give only the records whose prediction differs from this column."),
+    ] = None,
     near: Annotated[
         list[str] | None,
         Option("--near", metavar="[NAME=]AMOUNT", help="Note values this close to a threshold: 1% or premium=50."),
@@ -47,19 +52,36 @@ def command(
       treetrace route specs/claim-cost.yaml specs/claim-cost.csv
       treetrace route specs/claim-cost.yaml --set tenure=3.5 --set prior_claims=2
       treetrace route specs/claim-cost.yaml specs/claim-cost.csv -o scored.csv
+      treetrace route specs/churn.yaml specs/churn.csv --expect outcome
     """
     format = choose_format(format, output, FORMATS)
     formatter = _formatter(format, columns, prefix, output_palette(output))
     _allowed(max_undetermined, 0)
     tree = load(spec, literal=literal).structure
     nearness = parse_nearness(tree, near or ())
-    with open_sink(output) as opened, records.open(wanted_by(tree), opened) as table:
+    wanted = wanted_by(tree, also=() if expect is None else (expect,))
+    with open_sink(output) as opened, records.open(wanted, opened) as table:
         sink, layout = for_format(opened, format), table.layout
+        if expect is not None and expect not in layout.columns:
+            raise TreetraceError(f'--expect names "{expect}", but the records have no such column. Give it a value.')
         sink.write(formatter(tree, layout, row_reader(tree, layout, table.options)).header())
         make_job = partial(RouteJob, tree, layout, table.options, nearness, formatter)
-        summary = Summary.of(stream.run(table, make_job, sink, records.jobs))
-    tell(summary_text(summary, tree, layout))
-    raise Exit(int(summary.undetermined > _allowed(max_undetermined, summary.records)))
+        run = partial(stream.run, table, sink=sink, jobs=records.jobs)
+        if expect is None:
+            summary, verdict, disagreements = Summary.of(run(make_job)), "", 0
+        else:
+            summary, verdict, disagreements = _reconcile(run, make_job.args, expect, format)
+    tell(summary_text(summary, tree, layout) + verdict)
+    raise Exit(int(disagreements > 0 or summary.undetermined > _allowed(max_undetermined, summary.records)))
+
+
+def _reconcile(run: Callable[..., Any], routing: tuple[Any, ...], column: str, format: str) -> tuple[Summary, str, int]:
+    """Route with only the disagreements written. Gives the summary, what to say of them, and their number."""
+    from treetrace.analysis.expect import ExpectJob, Reconciliation
+    from treetrace.render.expect import ANNOTATIONS, reconciliation_text
+
+    result = Reconciliation.of(run(partial(ExpectJob, column, ANNOTATIONS.get(format), *routing)))
+    return result.summary, reconciliation_text(result, column), result.counts["disagree"]
 
 
 def _formatter(format: str, columns: str | None, prefix: str, paint: Palette) -> FormatterFactory[Any]:

@@ -1,0 +1,111 @@
+"""The regions in which two trees differ, as text and as JSON."""
+
+from collections.abc import Iterator
+
+from treetrace.analysis.census import Census
+from treetrace.analysis.diff import MAX_DIFFERENCES, MAX_STEPS, Diff, Difference
+from treetrace.model.memo import Memo
+from treetrace.model.notation import show, show_conjunct, show_subject
+from treetrace.model.tree import Node, Tree
+from treetrace.records.header import Layout
+from treetrace.render.json_text import to_json
+from treetrace.render.results import result_text, with_commas
+from treetrace.render.summary import details_text
+from treetrace.render.text import Palette, labelled, paragraph, plural
+
+_LABEL = len("Example  ")
+
+
+class DiffViews:
+    """With a census, the regions with the most records come first."""
+
+    def __init__(self, diff: Diff, census: Census | None) -> None:
+        self._diff = diff
+        self._census = census
+        self._regions: list[tuple[Difference, int | None]] = [
+            (difference, census.regions[position] if census else None)
+            for position, difference in enumerate(diff.differences)
+        ]
+        self._regions.sort(key=lambda item: -(item[1] or 0))
+        self._conjuncts = Memo(show_conjunct)
+        self._names = Memo(show_subject)
+
+    def json(self) -> Iterator[str]:
+        census = self._census
+        head = {
+            "equivalent": not self._regions,
+            "complete": self._diff.complete,
+            "records": census and census.records,
+            "differing": census and census.regions.total(),
+        }
+        yield f'{to_json(head)[:-1]}, "regions": ['
+        old, new = self._diff.trees
+        for index, (difference, records) in enumerate(self._regions):
+            region = {
+                "rule": " ".join(self._rule(difference)),
+                "old": difference.old and old.target.prediction(difference.old.result),
+                "new": difference.new and new.target.prediction(difference.new.result),
+                "example": self._diff.joint.example(difference.region),
+                "records": records,
+            }
+            yield f"{',' * (index > 0)}\n  {to_json(region)}"
+        yield "\n" * bool(self._regions) + "]}\n"
+
+    def text(self, paint: Palette) -> Iterator[str]:
+        if not self._regions:
+            yield "The trees are equivalent: they give every valid record the same prediction.\n"
+        old, new = self._diff.trees
+        for number, (difference, records) in enumerate(self._regions, 1):
+            count = "" if records is None else f"  {plural(records, 'record')}"
+            example = self._diff.joint.example(difference.region)
+            cells = [f"{self._names[name]} = {cell or '(missing)'}" for name, cell in example.items()]
+            details: list[tuple[str, list[str]]] = [
+                ("Rule", self._rule(difference)),
+                ("Old", [_result(old, difference.old)]),
+                ("New", [_result(new, difference.new)]),
+                ("Example", with_commas(cells) or ["any record"]),
+            ]
+            yield f"{paint(f'Region {number}', 'bold')}{count}\n"
+            yield "".join(labelled(label, phrases, "  ", _LABEL, paint) for label, phrases in details) + "\n"
+
+    def summary(self, layout: Layout | None) -> str:
+        regions, census = plural(len(self._regions), "region"), self._census
+        sentences = [f"The predictions differ in {regions}."] if self._regions else []
+        if not self._diff.complete:
+            limit = f"{MAX_DIFFERENCES:,} regions" if len(self._regions) == MAX_DIFFERENCES else f"{MAX_STEPS:,} steps"
+            sentences.append(f"The comparison stopped at the limit of {limit}, so the list is not complete.")
+        if census is None or layout is None:
+            return paragraph(" ".join(sentences)) if sentences else ""
+        sentences.append(
+            f"The prediction changes for {census.regions.total():,} of {plural(census.records, 'record')}."
+        )
+        if outside := census.regions[None]:
+            cause = "they have invalid values" + " or the list is cut short" * (not self._diff.complete)
+            sentences.append(f"No region holds {outside:,} of those: {cause}.")
+        old, new = (details_text(*pair, layout) for pair in zip(census.summaries, self._diff.trees, strict=True))
+        details = old if old == new else "Old tree:\n" * bool(old) + old + "New tree:\n" * bool(new) + new
+        return paragraph(" ".join(sentences)) + details
+
+    def _rule(self, difference: Difference) -> list[str]:
+        clauses = self._diff.clauses(difference.region)
+        if len(clauses) < 2:
+            return [show(clauses[0]) if clauses else "always"]
+        return ["and " * (index > 0) + self._conjuncts[clause] for index, clause in enumerate(clauses)]
+
+
+def unit_warnings(old: Tree, new: Tree) -> str:
+    """Cells and predictions are compared as they stand, which misleads if their unit has changed."""
+    pairs = [
+        (name, old.features[name].unit, new.features[name].unit) for name in old.used_features if name in new.features
+    ]
+    pairs += [("the target", old.target.unit, new.target.unit)]
+    texts = [
+        f'The unit of {name} was "{was}" and is "{now}".' for name, was, now in pairs if was and now and was != now
+    ]
+    if float(old.target.scale or 1) != float(new.target.scale or 1):
+        texts.append(f"The target's scale was {old.target.scale or 1} and is {new.target.scale or 1}.")
+    return paragraph(f"Warning: {' '.join(texts)} Numbers are compared as they stand.") if texts else ""
+
+
+def _result(tree: Tree, leaf: Node | None) -> str:
+    return result_text(tree.target, leaf.result) if leaf else "(undetermined)"
