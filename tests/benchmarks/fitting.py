@@ -1,6 +1,6 @@
 """`fit` against pandas and scikit-learn, and `evaluate` against `route --format csv`.
 
-    python tests/benchmarks/fitting.py [RECORDS] [ROUNDS]
+    python -m tests.benchmarks.fitting [RECORDS] [ROUNDS]
 
 The aims are ratios of at most 1.5 and 2. The peer reads the file, orders the levels, grows a tree with the
 same limits, and scores it.
@@ -12,7 +12,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from timing import TREETRACE, best_of, measure
+from tests.benchmarks.timing import TREETRACE, best_of, measure
 
 PEER = """
 import sys

@@ -1,20 +1,20 @@
 """Importing takes time linear in the tree's size.
 
-    python tests/benchmarks/imports.py [LEAVES]
+    python -m tests.benchmarks.imports [LEAVES] [ROUNDS]
 
-For each source, this prints the CPU time a leaf at two sizes, and their ratio: near 1 is linear.
+For each source, this prints what `import` takes a leaf at two sizes, start-up aside. A ratio near 1 is linear.
 """
 
-import gc
 import sys
-import time
+import tempfile
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import skops.io
 from sklearn.tree import DecisionTreeRegressor, export_text
 
-from treetrace.interop.models import read_model
-from treetrace.logic.proof import prove
+from tests.benchmarks.timing import TREETRACE, best_of, measure
 
 
 def fitted(leaves):
@@ -51,29 +51,23 @@ SOURCES = {
 }
 
 
-def seconds(job, *args):
-    gc.collect()
-    gc.disable()  # as treetrace.load does
-    start = time.process_time()
-    result = job(*args)
-    elapsed = time.process_time() - start
-    gc.enable()
-    return elapsed, result
-
-
-def main(leaves=20_000):
-    sizes = (leaves // 10, leaves)
-    models = [fitted(size) for size in sizes]
-    for file, write in SOURCES.items():
-        read_model(write(fitted(10)), file)  # imports the reader
-        (small, _), (large, tree) = (seconds(read_model, write(model), file) for model in models)
-        proof, problems = seconds(prove, tree)
-        assert not problems
-        print(
-            f"{file:12} {small / sizes[0] * 1e6:4.0f} µs a leaf at {sizes[0]:,}, "
-            f"{large / leaves * 1e6:4.0f} at {leaves:,} (ratio {large / small / 10:.2f}); "
-            f"{large:.1f} s, {large / proof:.1f} times the proof"
-        )
+def main(leaves=20_000, rounds=2):
+    sizes = (2, leaves // 4, leaves)
+    models = {size: fitted(size) for size in sizes}
+    with tempfile.TemporaryDirectory() as scratch:
+        for file, write in SOURCES.items():
+            runs = {}
+            for size, model in models.items():
+                path = Path(scratch, f"{size}-{file}")
+                path.write_bytes(write(model))
+                runs[size] = partial(measure, [TREETRACE, "import", path])
+            start, small, large = (best.seconds for best in best_of(rounds, runs).values())
+            few, many = (small - start) / sizes[1] * 1e6, (large - start) / leaves * 1e6
+            print(
+                f"{file:12} start {start:.2f} s; {few:.0f} µs a leaf at {sizes[1]:,}, {many:.0f} at {leaves:,} "
+                f"({large:.1f} s in all); ratio {many / few:.2f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

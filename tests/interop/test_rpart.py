@@ -8,8 +8,8 @@ import struct
 import pytest
 
 from tests.interop.importing import FIXTURES, imported, refusal
-from treetrace.interop import rds
 from treetrace.interop.models import read_model
+from treetrace.interop.rpart import rds
 from treetrace.model.errors import TreetraceError
 
 with (FIXTURES / "answers.csv").open(encoding="utf-8") as file:

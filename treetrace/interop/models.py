@@ -38,7 +38,7 @@ def read_model(data: bytes, file: str, literal: bool = False) -> Tree:
     except ValueError as error:  # how every reader says that the content makes no sense
         raise TreetraceError(f"{file}: the file is damaged ({error}). Save the model again.") from None
     if tree is None:
-        from treetrace.interop.printed import read_printed
+        from treetrace.interop.printed.reader import read_printed
         from treetrace.spec.reader import decode
 
         return read_printed(decode(data, file), file, literal)
@@ -54,17 +54,17 @@ def _read_binary_or_xml(data: bytes, extension: str) -> Tree | None:
         raise TreetraceError(PICKLE_REFUSAL)
     if is_zip or extension == ".skops":
         require("sklearn", "sklearn", "skops")
-        from treetrace.interop.skops_file import read_skops
+        from treetrace.interop.sklearn.skops_file import read_skops
 
         return read_skops(data)
     if data.startswith(_R_STARTS) or extension in _R_FILES:
-        from treetrace.interop.rds import read_rds
-        from treetrace.interop.rpart import from_rpart
+        from treetrace.interop.rpart.model import from_rpart
+        from treetrace.interop.rpart.rds import read_rds
 
         return from_rpart(read_rds(data))
     if _XML_START.match(data) or extension in _XML_FILES:
         require("pmml", "defusedxml")
-        from treetrace.interop.pmml import read_pmml
+        from treetrace.interop.pmml.model import read_pmml
 
         return read_pmml(data)
     return None

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from treetrace.interop.assembly import Sketch, assemble
 from treetrace.interop.figures import amount, by_class, prediction_text, with_probabilities
-from treetrace.interop.rds import NA_INTEGER, NULL, RObject
-from treetrace.interop.rpart_variables import Variables, bounded, plain, texts
+from treetrace.interop.rpart.rds import NA_INTEGER, NULL, RObject
+from treetrace.interop.rpart.variables import Variables, bounded, plain, texts
 from treetrace.model.conditions import ALWAYS, Condition
 from treetrace.model.errors import TreetraceError
 from treetrace.model.results import Result, Target

@@ -7,9 +7,9 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from treetrace.interop.assembly import Sketch, assemble
-from treetrace.interop.pmml_fields import Fields, attribute
-from treetrace.interop.pmml_results import Results
-from treetrace.interop.pmml_splits import PREDICATES, Chain, Outcomes, Predicates, link
+from treetrace.interop.pmml.fields import Fields, attribute
+from treetrace.interop.pmml.results import Results
+from treetrace.interop.pmml.splits import PREDICATES, Chain, Outcomes, Predicates, link
 from treetrace.model.errors import LimitError, TreetraceError
 from treetrace.model.limits import MAX_NODES
 from treetrace.model.results import Result

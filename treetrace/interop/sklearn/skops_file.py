@@ -6,7 +6,7 @@ import zipfile
 
 import skops.io
 
-from treetrace.interop.sklearn import convert
+from treetrace.interop.sklearn.model import convert
 from treetrace.model.errors import LimitError, TreetraceError
 from treetrace.model.limits import MAX_SPEC_BYTES
 from treetrace.model.tree import Tree

@@ -2,13 +2,13 @@
 
 import re
 
-from treetrace.interop import printed_rpart, printed_sklearn
+from treetrace.interop.printed import rpart, sklearn
 from treetrace.model.errors import TreetraceError
 from treetrace.model.tree import Tree
 
 # What a knitted report, a reprex or a quoted message puts before each line.
 _MARGIN = re.compile(r"(?:##|#>|>)?\s*")
-_READERS = ((printed_rpart.START, printed_rpart.read), (printed_sklearn.START, printed_sklearn.read))
+_READERS = ((rpart.START, rpart.read), (sklearn.START, sklearn.read))
 
 
 def read_printed(text: str, file: str, literal: bool) -> Tree:

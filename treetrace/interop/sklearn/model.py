@@ -12,7 +12,7 @@ from sklearn.tree import BaseDecisionTree
 
 from treetrace.interop.assembly import Sketch, assemble, feature_space
 from treetrace.interop.figures import amount, by_class, prediction_text
-from treetrace.interop.sklearn_columns import Column, Encoding, transformed
+from treetrace.interop.sklearn.columns import Column, Encoding, transformed
 from treetrace.interop.thresholds import above32, below
 from treetrace.model.conditions import ALWAYS, MISSING, NEVER, Condition, Test, any_of, negate
 from treetrace.model.errors import TreetraceError

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from xml.etree.ElementTree import Element
 
 from treetrace.interop.assembly import Sketch
-from treetrace.interop.pmml_fields import Fields, Truth, attribute
+from treetrace.interop.pmml.fields import Fields, Truth, attribute
 from treetrace.interop.thresholds import condition_for
 from treetrace.logic.tidy import tidy
 from treetrace.model.conditions import (

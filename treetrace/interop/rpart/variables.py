@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from treetrace.interop.assembly import feature_space
-from treetrace.interop.rds import RObject
+from treetrace.interop.rpart.rds import RObject
 from treetrace.interop.thresholds import below
 from treetrace.model.conditions import MISSING, NEVER, Condition, Literal, Test, any_of, negate
 from treetrace.model.features import Feature

@@ -4,7 +4,7 @@ import math
 from xml.etree.ElementTree import Element
 
 from treetrace.interop.figures import amount, prediction_text, with_probabilities
-from treetrace.interop.pmml_fields import attribute, number
+from treetrace.interop.pmml.fields import attribute, number
 from treetrace.model.errors import TreetraceError
 from treetrace.model.numbers import is_number, number_text
 from treetrace.model.results import Result, Target

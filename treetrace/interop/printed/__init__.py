@@ -1,0 +1,1 @@
+"""Trees as their tools print them."""

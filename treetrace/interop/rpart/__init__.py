@@ -1,0 +1,1 @@
+"""R's rpart trees, read from .rds files without R."""
