@@ -25,13 +25,13 @@ def tree(node, **features):
 
 
 def listing(found):
+    def rule(region):
+        return show(all_of(found.joint.conditions[item] for item in region.items()))
+
     def prediction(tree, leaf):
         return leaf and tree.target.prediction(leaf.result)
 
-    return [
-        (show(all_of(found.clauses(region))), *map(prediction, found.trees, leaves))
-        for region, *leaves in found.differences
-    ]
+    return [(rule(region), *map(prediction, found.trees, leaves)) for region, *leaves in found.differences]
 
 
 def changes(old, new, records):

@@ -83,8 +83,9 @@ class _Finder:
             if node not in self._usual and node in self._descent.hulls:
                 self._usual[node] = self._descent.arriving(node, {}) or self._descent.hulls[node]
             if node.split and node in self._usual:
-                for piece in self._pieces.within(node, self._usual[node]):
-                    self._usual.setdefault(piece.to, piece.region)
+                for piece in self._pieces.of[node]:
+                    if piece.to not in self._usual and (region := meet(self._usual[node], piece.region)):
+                        self._usual[piece.to] = region
                 for cut in cuts_of(self._tree.space, node.split):
                     self._add_cut(node, node.split, cut)
                 self._add_fallbacks(node, node.split)
@@ -114,16 +115,17 @@ class _Finder:
             return True
         region = self._search(node, forks, _nearest_first(probe))
         if region is not None:
-            cells = self._cells(region)
-            if probe.threshold is not None:
+            cells = self._cells(region, but=probe.name if probe.threshold else None)
+            if probe.threshold:
                 cells[probe.name] = self._writer.beside(probe.name, region[probe.name], probe.threshold, probe.side > 0)
             self._add(cells, f"node {node.id}: {probe.purpose}")
             found.append(cells)
         return region is not None
 
     def _forks(self, node: Node, mistake: Split | None, probe: Probe, region: Region) -> list[_Fork]:
-        band = meet(region, {probe.name: probe.band & self._writer.valid[probe.name]})
-        pieces = self._pieces.within(node, band) if band and band[probe.name] else []
+        band = probe.band & self._writer.valid[probe.name]
+        band &= region.get(probe.name, band)
+        pieces = self._pieces.within(node, region | {probe.name: band}) if band else []
         if mistake is None:
             return [_Fork(piece.to, UNDETERMINED, piece.region) for piece in pieces if piece.to is not UNDETERMINED]
         return [
@@ -170,9 +172,9 @@ class _Finder:
         starts = [*((to, region) for to, _, region in forks), *((rival, region) for _, rival, region in forks)]
         return next(filter(None, (descent.to_leaf(start, region, order) for start, region in starts)), None)
 
-    def _cells(self, region: Region) -> dict[str, str]:
+    def _cells(self, region: Region, but: str | None = None) -> dict[str, str]:
         samples = self._writer.samples
-        return self._typical | {name: samples[name, region[name]] for name in map(str, region)}
+        return self._typical | {name: samples[name, region[name]] for name in map(str, region) if name != but}
 
     def _lies_in(self, cells: dict[str, str], region: Region) -> bool:
         axes, blank = self._tree.space.axes, self._writer.blank

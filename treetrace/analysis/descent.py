@@ -75,7 +75,7 @@ class Descent:
             if node.split:
                 pieces = self._pieces.of[node]
                 steps = [(p.to, part) for p in pieces if is_open(p.to) and (part := meet(region, p.region))]
-                if order:
+                if order and len(steps) > 1:
                     steps.sort(key=lambda step: order(step[1]))
                 stack += reversed(steps)
 

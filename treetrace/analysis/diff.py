@@ -6,19 +6,21 @@ skips all that the trees share, so a small edit of a large tree is found quickly
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import methodcaller
 from typing import NamedTuple, TypeAlias
 
 from treetrace.analysis.joint import Joint, Side
-from treetrace.analysis.pieces import UNDETERMINED, Pieces, meet, merged, refuse_formulas, without
+from treetrace.analysis.pieces import UNDETERMINED, Pieces, merged, refuse_formulas, without
 from treetrace.logic.regions import Region
-from treetrace.model.conditions import Condition
 from treetrace.model.errors import LimitError
 from treetrace.model.memo import Memo
 from treetrace.model.numbers import is_number
+from treetrace.model.sets import ValueSet
 from treetrace.model.tree import Node, Tree
 
 MAX_DIFFERENCES = 100_000
 MAX_STEPS = 5_000_000
+_HAS_PRESENT = methodcaller("has_present")
 
 Outcome: TypeAlias = float | str | None
 """A prediction as it is compared. Undetermined is None."""
@@ -44,10 +46,6 @@ class Diff:
     def trees(self) -> tuple[Tree, Tree]:
         return self.joint.sides[0].tree, self.joint.sides[1].tree
 
-    def clauses(self, region: Region) -> list[Condition]:
-        """A region's rule, with a clause for each feature that it constrains."""
-        return [self.joint.conditions[name, region[name]] for name in self.joint.names if name in region]
-
 
 def diff(old: Tree, new: Tree, most: int = MAX_DIFFERENCES) -> Diff:
     """Disjoint regions, those of present values first."""
@@ -63,7 +61,7 @@ def diff(old: Tree, new: Tree, most: int = MAX_DIFFERENCES) -> Diff:
         )
     before, after = ({outcome(joint, tree, leaf): leaf for leaf in tree.leaves} for tree in (old, new))
     found = [Difference(r, before.get(was), after.get(now)) for (was, now), regions in groups.items() for r in regions]
-    found.sort(key=lambda difference: sum(not values.has_present() for values in difference.region.values()))
+    found.sort(key=lambda difference: not all(map(_HAS_PRESENT, difference.region.values())))
     return Diff(joint, found[:most], complete and len(found) <= most)
 
 
@@ -124,9 +122,35 @@ class _Diagrams:
         return self._splits.setdefault(key, _Shape(None, fewer, 1 + max(shape.height for shape in groups)))
 
 
+class _Meeting:
+    """`pieces.meet` for a walk that intersects the same sets many times. It keeps them, so their ids are stable."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, int], tuple[ValueSet | None, ValueSet, ValueSet]] = {}
+        self._distinct: dict[ValueSet, ValueSet] = {}
+
+    def __call__(self, region: Region, other: Region) -> Region | None:
+        narrowed = region.copy()
+        for name, values in other.items():
+            if (current := region.get(name)) is not None:
+                shared = (self._known.get((id(current), id(values))) or self._intersect(current, values))[0]
+                if shared is None:
+                    return None
+                values = shared
+            narrowed[name] = values
+        return narrowed
+
+    def _intersect(self, first: ValueSet, second: ValueSet) -> tuple[ValueSet | None, ValueSet, ValueSet]:
+        shared = first & second
+        entry = self._distinct.setdefault(shared, shared) if shared else None, first, second
+        self._known[id(first), id(second)] = entry
+        return entry
+
+
 def _walk(old: _Shape, new: _Shape) -> Iterator[tuple[_Shape, _Shape, Region]]:
     """Each pair of unlike shapes that some records reach together. The taller opens first, to keep them in step."""
     stack: list[tuple[_Shape, _Shape, Region]] = [(old, new, {})] if old is not new else []
+    meet = _Meeting()
     while stack:
         old, new, region = step = stack.pop()
         yield step

@@ -54,7 +54,7 @@ class Joint:
             raise TreetraceError("\n".join(faults))
         self.space = Space({name: self._reconcile(name) for name in self.names})
         self.conditions: Memo[tuple[str, ValueSet], Condition] = Memo(lambda key: self._condition(*key))
-        self._cells: Memo[tuple[str, ValueSet], str] = Memo(lambda key: self._cell(*key))
+        self.cells: Memo[tuple[str, ValueSet], str] = Memo(lambda key: self._cell(*key))
         self._tests_at: dict[tuple[object, Point], Test] = {}
         for side in self.sides:
             for test in side.tree.tests:
@@ -62,11 +62,11 @@ class Joint:
                 name = str(test.subject)
                 if isinstance(values, Intervals) and side.tree.features[name].type == self.space.features[name].type:
                     self._tests_at.update({(name, edge): test for edge in values.edges})
-        self._typical = {name: self._cells[name, self.valid[name]] for name in self.names}
+        self._typical = {name: self.cells[name, self.valid[name]] for name in self.names}
 
     def example(self, region: Region) -> dict[str, str]:
         """A record in the region, with a cell for every feature of either tree."""
-        return self._typical | {str(name): self._cells[str(name), values] for name, values in region.items()}
+        return self._typical | {str(name): self.cells[str(name), values] for name, values in region.items()}
 
     def reader(self, name: str, options: ReadOptions, delimiter: str) -> CellReader:
         return CellReader(self.space.axes[name], self.levels[name], options, delimiter)

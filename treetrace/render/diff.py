@@ -1,11 +1,14 @@
 """The regions in which two trees differ, as text and as JSON."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from treetrace.analysis.census import Census
 from treetrace.analysis.diff import MAX_DIFFERENCES, MAX_STEPS, Diff, Difference
+from treetrace.model.conditions import Subject
 from treetrace.model.memo import Memo
 from treetrace.model.notation import show, show_conjunct, show_subject
+from treetrace.model.sets import ValueSet
 from treetrace.model.tree import Node, Tree
 from treetrace.records.header import Layout
 from treetrace.render.json_text import to_json
@@ -14,6 +17,17 @@ from treetrace.render.summary import details_text
 from treetrace.render.text import Palette, labelled, paragraph, plural
 
 _LABEL = len("Example  ")
+
+
+class _Clause(NamedTuple):
+    """What a region says of one feature, in each form that is printed. Many regions share one."""
+
+    rank: int
+    name: str
+    alone: str
+    conjunct: str
+    cell: str
+    setting: str
 
 
 class DiffViews:
@@ -27,8 +41,9 @@ class DiffViews:
             for position, difference in enumerate(diff.differences)
         ]
         self._regions.sort(key=lambda item: -(item[1] or 0))
-        self._conjuncts = Memo(show_conjunct)
-        self._names = Memo(show_subject)
+        self._ranks = {name: rank for rank, name in enumerate(diff.joint.names)}
+        self._clauses: dict[tuple[Subject, int], _Clause] = {}
+        self._typical = diff.joint.example({})
 
     def json(self) -> Iterator[str]:
         census = self._census
@@ -41,11 +56,12 @@ class DiffViews:
         yield f'{to_json(head)[:-1]}, "regions": ['
         old, new = self._diff.trees
         for index, (difference, records) in enumerate(self._regions):
+            clauses = self._clauses_of(difference)
             region = {
-                "rule": " ".join(self._rule(difference)),
+                "rule": " ".join(_rule(clauses)),
                 "old": difference.old and old.target.prediction(difference.old.result),
                 "new": difference.new and new.target.prediction(difference.new.result),
-                "example": self._diff.joint.example(difference.region),
+                "example": self._typical | {clause.name: clause.cell for clause in clauses},
                 "records": records,
             }
             yield f"{',' * (index > 0)}\n  {to_json(region)}"
@@ -55,18 +71,16 @@ class DiffViews:
         if not self._regions:
             yield "The trees are equivalent: they give every valid record the same prediction.\n"
         old, new = self._diff.trees
+        olds: Memo[Node | None, str] = Memo(lambda leaf: labelled("Old", _result(old, leaf), "  ", _LABEL, paint))
+        news: Memo[Node | None, str] = Memo(lambda leaf: labelled("New", _result(new, leaf), "  ", _LABEL, paint))
         for number, (difference, records) in enumerate(self._regions, 1):
             count = "" if records is None else f"  {plural(records, 'record')}"
-            example = self._diff.joint.example(difference.region)
-            cells = [f"{self._names[name]} = {cell or '(missing)'}" for name, cell in example.items()]
-            details: list[tuple[str, list[str]]] = [
-                ("Rule", self._rule(difference)),
-                ("Old", [_result(old, difference.old)]),
-                ("New", [_result(new, difference.new)]),
-                ("Example", with_commas(cells) or ["any record"]),
-            ]
-            yield f"{paint(f'Region {number}', 'bold')}{count}\n"
-            yield "".join(labelled(label, phrases, "  ", _LABEL, paint) for label, phrases in details) + "\n"
+            clauses = self._clauses_of(difference)
+            rule = labelled("Rule", _rule(clauses), "  ", _LABEL, paint)
+            settings = with_commas([clause.setting for clause in clauses]) or ["any record"]
+            example = labelled("Example", settings, "  ", _LABEL, paint)
+            title = paint(f"Region {number}", "bold")
+            yield f"{title}{count}\n{rule}{olds[difference.old]}{news[difference.new]}{example}\n"
 
     def summary(self, layout: Layout | None) -> str:
         regions, census = plural(len(self._regions), "region"), self._census
@@ -86,11 +100,23 @@ class DiffViews:
         details = old if old == new else "Old tree:\n" * bool(old) + old + "New tree:\n" * bool(new) + new
         return paragraph(" ".join(sentences)) + details
 
-    def _rule(self, difference: Difference) -> list[str]:
-        clauses = self._diff.clauses(difference.region)
-        if len(clauses) < 2:
-            return [show(clauses[0]) if clauses else "always"]
-        return ["and " * (index > 0) + self._conjuncts[clause] for index, clause in enumerate(clauses)]
+    def _clauses_of(self, difference: Difference) -> list[_Clause]:
+        """Regions share their sets, and an id is far quicker to look up than a set."""
+        known = self._clauses
+        return sorted([known.get((n, id(s))) or self._clause(str(n), s) for n, s in difference.region.items()])
+
+    def _clause(self, name: str, values: ValueSet) -> _Clause:
+        joint = self._diff.joint
+        condition, cell = joint.conditions[name, values], joint.cells[name, values]
+        setting = f"{show_subject(name)} = {cell or '(missing)'}"
+        clause = _Clause(self._ranks[name], name, show(condition), show_conjunct(condition), cell, setting)
+        return self._clauses.setdefault((name, id(values)), clause)
+
+
+def _rule(clauses: list[_Clause]) -> list[str]:
+    if len(clauses) < 2:
+        return [clauses[0].alone if clauses else "always"]
+    return [clauses[0].conjunct, *(f"and {clause.conjunct}" for clause in clauses[1:])]
 
 
 def unit_warnings(old: Tree, new: Tree) -> str:

@@ -1,3 +1,4 @@
+import gc
 from typing import Annotated
 
 from treetrace.analysis.cases import cases_of
@@ -22,6 +23,7 @@ def command(
       treetrace cases specs/claim-cost.yaml -o cases.csv
     """
     format = choose_format(format, output, FORMATS)
+    gc.set_threshold(10**7)  # the regions stay alive and hold no cycles, so collecting would only cost time
     tree = load(spec, literal=literal).structure
     cases = cases_of(tree)
     write_output(cases_csv(tree, cases, "\t" if format == "tsv" else ","), output, format)

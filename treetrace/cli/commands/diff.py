@@ -1,3 +1,4 @@
+import gc
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -34,6 +35,7 @@ def command(
       treetrace diff specs/claim-cost.yaml revised.yaml specs/claim-cost.csv
     """
     format = choose_format(format, output, FORMATS)
+    gc.set_threshold(10**7)  # the regions stay alive and hold no cycles, so collecting would only cost time
     before, after = (load(path, literal=literal).structure for path in (old, new))
     found, census, layout = diff(before, after), None, None
     if records.given:
