@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from tests.pictured import awkward_spec, balanced
-from tests.support import SPECS, run, unwrapped
+from tests.support import SPECS, chain, run, unwrapped
 
 HOUSES = SPECS / "house-price.yaml", SPECS / "house-price.csv"
 
@@ -13,11 +13,11 @@ HOUSES = SPECS / "house-price.yaml", SPECS / "house-price.csv"
 def dot(*arguments):
     done = run("plot", *arguments, "-o", "-", "--format", "dot")
     assert done.returncode == 0, done.stderr
-    return done.stdout
+    return done.stdout.replace(r" \n ", " | ")
 
 
 def lit(source):
-    return re.findall(r'^  n\d+ \[label="\w+ ([\w-]+).*penwidth=3\]', source, re.MULTILINE)
+    return re.findall(r'^  n\d+ \[label=" \w+ ([\w-]+).*penwidth=3\]', source, re.MULTILINE)
 
 
 def test_png_shows_the_classes_colours(tmp_path):
@@ -34,7 +34,7 @@ def test_pdf_takes_any_text(write, tmp_path):
 
 def test_edges_show_traffic_and_the_row_is_lit():
     source = dot(*HOUSES, "--row", "2")
-    assert r"area >= 85\n3 records · 75%\n1 of them by fallback\nthis record, by fallback: area is" in source
+    assert "area >= 85 | 3 records · 75% | 1 of them by fallback | this record, by fallback: area is" in source
     assert "1 stopped here" in source and source.count("style=dashed") == 1
     assert lit(source) == ["all", "large", "large-outer"]
 
@@ -47,13 +47,13 @@ def test_set_lights_a_path_with_or_without_records():
 
 def test_an_undetermined_record_is_lit_as_far_as_it_got():
     source = dot(SPECS / "titanic.yaml", "--set", "sex=female")
-    assert lit(source) == ["1", "3"] and "undetermined at node 3" in source.replace(r"\n", " ")
+    assert lit(source) == ["1", "3"] and "undetermined at node 3" in source.replace(" | ", " ")
 
 
 def test_folding_that_was_not_asked_for_is_announced(write, tmp_path):
     done = run("plot", write("large.json", balanced(10)), "-o", tmp_path / "tree.mmd")
     assert unwrapped(done.stderr).startswith("Folded below depth 6: 1,920 nodes")
-    assert (tmp_path / "tree.mmd").read_text("utf-8").startswith("flowchart TD\n")
+    assert "flowchart TD\n" in (tmp_path / "tree.mmd").read_text("utf-8")
 
 
 def test_a_partition_finds_the_targets_column(write, tmp_path):
@@ -61,7 +61,7 @@ def test_a_partition_finds_the_targets_column(write, tmp_path):
     records = write("records.csv", "x,Cost\n0.5,700\n1.5,\n")
     assert run("plot", spec, records, "--kind", "partition", "--row", "1", "-o", tmp_path / "steps.svg").returncode == 0
     texts = {element.text for element in ElementTree.parse(tmp_path / "steps.svg").iter()}
-    assert {"700", "record, with no truth", "the record", "threshold included", "x >= 1"} <= texts
+    assert {"700", "record, with no truth", "highlighted", "threshold included", "x >= 1"} <= texts
 
 
 @pytest.mark.parametrize(
@@ -80,3 +80,15 @@ def test_a_mistake_is_named_and_the_old_picture_kept(write, tmp_path, arguments,
     done = run("plot", HOUSES[0], "-o", old, *arguments, cwd=tmp_path)
     assert done.returncode == 2 and message in done.stderr
     assert old.read_text() == "old" and list(tmp_path.iterdir()) == [old]
+
+
+def test_automatic_folding_keeps_the_highlighted_path_open(write):
+    spec = write("large.json", balanced(10))
+    source = dot(spec, "--set", "x=700.5")
+    assert len(lit(source)) == 11 and lit(source)[-1] == "at-700" and "but for the record's path" in source
+    assert len(lit(dot(spec, "--set", "x=700.5", "--depth", "2"))) == 3
+
+
+def test_a_lopsided_tree_is_folded_to_fit_a_png(write, tmp_path):
+    done = run("plot", write("chain.json", chain(500)), "-o", tmp_path / "tree.png")
+    assert done.returncode == 0 and done.stderr.startswith("Folded below depth 63")

@@ -67,3 +67,11 @@ def test_a_large_file_gives_one_bounded_page_however_many_processes_read_it(writ
 def test_mistakes_are_named(tmp_path, arguments, message):
     done = run("report", SPECS / "churn.yaml", *arguments, cwd=tmp_path)
     assert done.returncode == 2 and message in done.stderr and not list(tmp_path.iterdir())
+
+
+def test_long_rules_and_the_sample_give_way_to_keep_the_page_small(write):
+    name = "x" * 1200
+    spec = write("tree.json", balanced(10).replace('"x ', f'"{name} '))
+    page = report(spec, write("records.csv", f"{name}\n" + "".join(f"{number}.5\n" for number in range(200))))
+    assert len(page.encode()) < 5_000_000 and page.count("<li data-card") == 1024
+    assert "Boundaries: a rule includes" in page and 10 < page.count("<summary><span>Record") < 200

@@ -18,7 +18,7 @@ def drawn(*arguments):
     done = subprocess.run(["dot", "-Tsvg"], input=source.encode(), capture_output=True, check=True)
     assert done.stderr == b""
     groups = ElementTree.fromstring(done.stdout).findall(".//{*}g")
-    texts = {g: " ".join(text.text for text in g.findall("{*}text")) for g in groups}
+    texts = {g: " ".join(text.text.strip() for text in g.findall("{*}text")) for g in groups}
     return [[text for g, text in texts.items() if g.get("class") == kind] for kind in ("node", "edge")]
 
 

@@ -5,7 +5,8 @@ from tests.pictured import AWKWARD
 from tests.support import tree_of
 from treetrace.analysis.points import Dot, Points
 from treetrace.render.picture.fonts import Lettering
-from treetrace.render.picture.partition import Partition, partition_bytes, partition_figure
+from treetrace.render.picture.partition.chart import Partition
+from treetrace.render.picture.partition.figure import partition_bytes, partition_figure
 
 
 def split(*whens, **spec):

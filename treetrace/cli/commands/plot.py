@@ -78,8 +78,6 @@ def command(
             chosen = one.chosen if one else many.chosen if many else None
             diagram = Diagram(tree, depth, many.traffic if many else None, chosen)
             picture = tree_picture(diagram, title, direction, format)
-            if diagram.folding and depth is None:
-                picture.notices.append(f"{diagram.folding} --depth shows more or less.")
         sink.write_bytes(picture.data)
     tell("".join(map(paragraph, picture.notices)))
 

@@ -3,7 +3,7 @@
 from treetrace.model.tree import Node, Tree
 
 INK = "#1b2430"
-MUTED = "#475262"
+MUTED = "#3e4857"
 RULE = "#b4bcc8"
 WIRE = "#a3adbb"
 ALERT = "#a33a00"
@@ -12,7 +12,7 @@ OTHER = "#9aa3ae"
 # Okabe and Ito's palette.
 _CLASSES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#333333")
 # It darkens steadily, so it survives grey print, and stays light enough to write on.
-RAMP = ("#fffbe0", "#d3eec3", "#93d3c6", "#63aede")
+RAMP = ("#fffbe0", "#d9f0c6", "#a3dbcd", "#80bfeb")
 
 
 def mix(colour: str, other: str, amount: float) -> str:

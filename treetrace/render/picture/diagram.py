@@ -19,7 +19,7 @@ from treetrace.render.picture.wording import amount, percent
 from treetrace.render.text import plural
 
 MOST_CARDS = 20_000
-_OVERVIEW = 128  # cards
+OVERVIEW = 128  # cards
 _LISTED_CLASSES = 5
 
 
@@ -89,6 +89,7 @@ class Diagram:
         self.tree = tree
         self.traffic = traffic
         self.record = record
+        self.has_chosen_depth = depth is not None
         self.colours = Colours(tree)
         self.covers = _covers(tree)
         self._lit = set(tree.path_to(record.route.end)) if record else set()
@@ -99,13 +100,15 @@ class Diagram:
         self.depth = _default_depth(levels, whole) if depth is None else depth
         if self.depth > (deepest := _depth_within(levels, MOST_CARDS)) and deepest < max(levels.values()):
             raise LimitError(f"A picture holds at most {MOST_CARDS:,} nodes. Give --depth {deepest} or less.")
-        shown = {
-            node: self._card(node, number, levels[node])
-            for number, node in enumerate(tree.nodes)
-            if levels[node] <= self.depth
-        }
-        for node, card in shown.items():
-            card.children = [] if card.is_folded else [shown[child] for child in node.children]
+        # Folding that nobody asked for must not hide the path that somebody did.
+        self._unfolded = self._lit if depth is None and sum(len(n.children) for n in self._lit) <= whole else set()
+        shown: dict[Node, Card] = {}
+        for number, node in enumerate(tree.nodes):
+            parent = shown.get(tree.parents[node]) if number else None
+            if not number or (parent and not parent.is_folded):
+                shown[node] = self._card(node, number, levels[node])
+                if parent:
+                    parent.children.append(shown[node])
         self.cards = list(shown.values())
 
     @property
@@ -115,7 +118,8 @@ class Diagram:
         leaves = len(self.tree.leaves) - sum(card.node.is_leaf for card in self.cards)
         part = "all" if leaves == len(self.tree.leaves) else f"{leaves:,} of the"
         counts = f"{plural(hidden, 'node')}, with {part} {plural(len(self.tree.leaves), 'leaf', 'leaves')}"
-        return f"Folded below depth {self.depth}: {counts}." if hidden else ""
+        but = ", but for the record's path" * any(card.level > self.depth for card in self.cards)
+        return f"Folded below depth {self.depth}{but}: {counts}." if hidden else ""
 
     def captions(self) -> list[str]:
         """What a reader needs to know to read the picture."""
@@ -133,7 +137,7 @@ class Diagram:
         return [text for text in (" ".join(found), self.folding) if text]
 
     def _card(self, node: Node, number: int, level: int) -> Card:
-        is_folded = bool(node.split) and level == self.depth
+        is_folded = bool(node.split) and level >= self.depth and node not in self._unfolded
         headline = wording.short_result(self.tree.target, node.result)
         if not headline and node.split and not is_folded:
             subject = sole_subject(Junction("or", tuple(child.when for child in node.children)))
@@ -222,7 +226,7 @@ def _covers(tree: Tree) -> dict[Node, float | None]:
 def _default_depth(levels: dict[Node, int], whole: int) -> int:
     if len(levels) <= whole:
         return max(levels.values())
-    return _depth_within(levels, _OVERVIEW) or min(1, _depth_within(levels, whole))
+    return _depth_within(levels, OVERVIEW) or min(1, _depth_within(levels, 4 * whole))
 
 
 def _depth_within(levels: dict[Node, int], budget: int) -> int:

@@ -6,8 +6,9 @@ from treetrace.analysis.points import place_of, points_of
 from treetrace.analysis.samples import Keeper
 from treetrace.analysis.survey import Survey
 from treetrace.analysis.tiles import tiled_features
+from treetrace.model.errors import LimitError
 from treetrace.model.tree import Tree
-from treetrace.render.picture.diagram import Diagram
+from treetrace.render.picture.diagram import OVERVIEW, Diagram
 from treetrace.render.picture.graph_text import dot_text, mermaid_text
 
 TEXT_WRITERS = {"dot": dot_text, "mmd": mermaid_text}
@@ -20,6 +21,17 @@ class Picture(NamedTuple):
 
 
 def tree_picture(diagram: Diagram, title: str, direction: str | None, format: str) -> Picture:
+    if diagram.has_chosen_depth:
+        return _written(diagram, title, direction, format)
+    try:
+        data, notices = _written(diagram, title, direction, format)
+    except LimitError:  # a lopsided tree of few nodes can still be too large for a PNG
+        diagram = Diagram(diagram.tree, None, diagram.traffic, diagram.record, whole=OVERVIEW)
+        data, notices = _written(diagram, title, direction, format)
+    return Picture(data, notices + [f"{diagram.folding} --depth shows more or less."] * bool(diagram.folding))
+
+
+def _written(diagram: Diagram, title: str, direction: str | None, format: str) -> Picture:
     if format in TEXT_WRITERS:
         return Picture(TEXT_WRITERS[format](diagram, title, direction).encode(), [])
     from treetrace.render.picture.drawing import draw
@@ -38,7 +50,8 @@ def tree_picture(diagram: Diagram, title: str, direction: str | None, format: st
 def partition_picture(tree: Tree, title: str, records: Survey | None, marked: Survey | None, format: str) -> Picture:
     """The points come from `records`, and the record to mark from `marked`."""
     from treetrace.render.picture.fonts import Lettering
-    from treetrace.render.picture.partition import Partition, partition_bytes
+    from treetrace.render.picture.partition.chart import Partition
+    from treetrace.render.picture.partition.figure import partition_bytes
 
     names, spell = tiled_features(tree), Lettering(embedded=format != "svg")
     partition = Partition(tree, title, points_of(tree, records, names) if records else None)

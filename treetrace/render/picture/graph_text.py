@@ -1,14 +1,15 @@
 """A diagram as Graphviz or Mermaid source. Nodes go by number, so users' text appears only in labels."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from treetrace.render.picture import wording
 from treetrace.render.picture.colours import INK, RULE, WHITE, WIRE
 from treetrace.render.picture.diagram import Card, Diagram, Edge
-from treetrace.render.text import wrap
+from treetrace.render.text import safe, wrap
 
 _LETTERS = 40
+_MERMAID_CONFIG = "---\nconfig:\n  flowchart:\n    wrappingWidth: 480\n---\n"
 _DOT_PIECE = 1000  # Graphviz reads no quoted string past 16 kB
 # All but plain prose becomes an entity: Mermaid reads HTML, Markdown, formulas, icons and "direction LR" in a label.
 _MERMAID_ACTIVE = re.compile(
@@ -19,8 +20,8 @@ _MERMAID_ACTIVE = re.compile(
 
 def dot_text(diagram: Diagram, title: str, direction: str | None) -> str:
     lines = [
-        f"graph [label={_dot(_heading(diagram, title))}, labelloc=t, fontname=Helvetica, ordering=out, "
-        f"rankdir={'LR' if direction == 'right' else 'TB'}]",
+        f"graph [label={_dot(_heading(diagram, title), 2 * _LETTERS)}, labelloc=t, fontname=Helvetica, fontsize=11, "
+        f"pad=0.2, nodesep=0.5, ordering=out, rankdir={'LR' if direction == 'right' else 'TB'}]",
         'node [shape=box, style="rounded,filled", fontname=Helvetica, fontsize=11]',
         "edge [fontname=Helvetica, fontsize=11, arrowhead=none]",
     ]
@@ -47,25 +48,22 @@ def mermaid_text(diagram: Diagram, title: str, direction: str | None) -> str:
         lines.append(f"n{parent.number} {link}|{_mermaid(_edge_lines(edge))}| n{child.number}")
         lines.append(f"linkStyle {index} stroke:{colour},stroke-width:{thickness}px")
     lines.append("heading ~~~ n0")
-    return f"flowchart {'LR' if direction == 'right' else 'TD'}\n" + "".join(f"  {line}\n" for line in lines)
+    opening = f"flowchart {'LR' if direction == 'right' else 'TD'}\n"
+    return _MERMAID_CONFIG + opening + "".join(f"  {line}\n" for line in lines)
 
 
 def _heading(diagram: Diagram, title: str) -> list[str]:
     record = wording.record_caption(diagram.tree, diagram.record) if diagram.record else []
-    return [line for text in (title, *diagram.captions(), *record) for line in wrap(text, 2 * _LETTERS)]
+    return [title, *diagram.captions(), *record]
 
 
 def _card_lines(card: Card) -> list[str]:
     counts = (f"{part.name}: {wording.slice_figures(part.amount, part.share)}" for part in card.listed_slices())
-    return _wrapped([card.name, card.headline, card.cover, *counts, *(remark.text for remark in card.remarks)])
+    return [card.name, card.headline, card.cover, *counts, *(remark.text for remark in card.remarks)]
 
 
 def _edge_lines(edge: Edge) -> list[str]:
-    return _wrapped([edge.condition, *(remark.text for remark in edge.remarks)])
-
-
-def _wrapped(texts: Iterable[str]) -> list[str]:
-    return [line for text in texts if text for line in wrap(text, _LETTERS)]
+    return [edge.condition, *(remark.text for remark in edge.remarks)]
 
 
 def _edges(diagram: Diagram) -> Iterator[tuple[Card, Card, Edge]]:
@@ -82,12 +80,14 @@ def _wire(child: Card, edge: Edge) -> tuple[str, float]:
     return (INK, max(3, thickness)) if child.is_lit else (WIRE, thickness)
 
 
-def _dot(lines: list[str]) -> str:
-    text = "\n".join(lines)
+def _dot(texts: list[str], letters: int = _LETTERS) -> str:
+    # The spaces keep a label clear of its edge.
+    text = "\n".join(f" {line} " for text in texts if text for line in wrap(text, letters))
     pieces = (text[start : start + _DOT_PIECE] for start in range(0, len(text) or 1, _DOT_PIECE))
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
     return " + ".join(f'"{piece.translate(escapes)}"' for piece in pieces)
 
 
-def _mermaid(lines: list[str]) -> str:
+def _mermaid(texts: list[str]) -> str:
+    lines = (safe(text) for text in texts if text)
     return '"' + "<br>".join(_MERMAID_ACTIVE.sub(lambda match: f"#{ord(match[0])};", line) for line in lines) + '"'

@@ -35,7 +35,7 @@ class RuleEntry(NamedTuple):
     colour: str
     rule: list[str]
     facts: list[tuple[str, str]]
-    """Labelled lines. One without a label continues the last."""
+    boundaries: list[str]
 
 
 class StepEntry(NamedTuple):
@@ -71,7 +71,8 @@ class Entries:
             node = rule.node
             result, colour = result_text(self._tree.target, node.result), self._diagram.colours.swatch(node)
             facts = [*self._cover(rule, observed.get(node)), *_facts(rule)]
-            yield RuleEntry(self._place(node), node.id, result, colour, clause_phrases(rule.clauses), facts)
+            phrases = clause_phrases(rule.clauses)
+            yield RuleEntry(self._place(node), node.id, result, colour, phrases, facts, _boundaries(rule))
 
     def record(self, record: TracedRecord) -> RecordEntry:
         route = record.route
@@ -122,16 +123,17 @@ def listed_records(records: Sequence[TracedRecord], html: Callable[[TracedRecord
 
 def _facts(rule: Rule) -> Iterator[tuple[str, str]]:
     yield from ((label, " ".join(phrases)) for label, phrases in figures(rule.node.result) if label != "n")
-    sides: dict[str, list[str]] = {}
-    for boundary in sorted(rule.boundaries, key=lambda boundary: not boundary.included):
-        side = "included" if boundary.included else "excluded"
-        sides.setdefault(side, []).append(f"{boundary.feature} = {boundary.threshold}")
-    for index, (side, values) in enumerate(sides.items()):
-        yield "Boundaries" * (not index), f"{side}: {', '.join(values)}"
     if rule.fallback:
         yield "Fallback", "records stop here" if rule.node.split else "can also bring records here"
     if rule.node.note:
         yield "About", " ".join(rule.node.note.split())
+
+
+def _boundaries(rule: Rule) -> list[str]:
+    sides: dict[str, list[str]] = {"included": [], "excluded": []}
+    for boundary in rule.boundaries:
+        sides["included" if boundary.included else "excluded"].append(f"{boundary.feature} = {boundary.threshold}")
+    return [f"{side}: {', '.join(values)}" for side, values in sides.items() if values]
 
 
 def _kinds(record: TracedRecord) -> list[str]:

@@ -27,7 +27,7 @@ from treetrace.render.text import plural, safe
 
 SAMPLED_RECORDS = 1000
 _WHOLE_PICTURE = 600  # nodes
-# The sample gives way to a long list of rules, so that the page stays under 5 MB.
+# To keep the page under 5 MB, a long list of rules stops spelling out each boundary, and then the sample shrinks.
 _PAGE_BYTES = 4_900_000
 _LEAST_RECORD_BYTES, _MOST_RECORD_BYTES = 150_000, 1_500_000
 
@@ -66,12 +66,15 @@ def report_html(tree: Tree, source: Source, survey: Survey | None = None, depth:
         script=script,
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
-    without_records = page(records=[])
+    without_records = page(records=[], is_brief=False)
+    if is_brief := len(without_records) > _PAGE_BYTES - _MOST_RECORD_BYTES:
+        without_records = page(records=[], is_brief=True)
     if not survey:
         return without_records
     room = min(max(_PAGE_BYTES - len(without_records.encode()), _LEAST_RECORD_BYTES), _MOST_RECORD_BYTES)
     record_html = templates.get_template("record.html").render
-    return page(records=listed_records(survey.traces, lambda record: record_html(record=entries.record(record)), room))
+    records = listed_records(survey.traces, lambda record: record_html(record=entries.record(record)), room)
+    return page(records=records, is_brief=is_brief)
 
 
 def _environment() -> Environment:

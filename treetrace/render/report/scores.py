@@ -39,7 +39,7 @@ def scores_of(survey: Survey) -> Scores:
         Figure(f"{summary.undetermined:,}", "undetermined", summary.undetermined > 0),
         Figure(f"{summary.counts['boundary']:,}", "on a boundary"),
         Figure(f"{summary.counts['fallback']:,}", "placed by a fallback"),
-        Figure(f"{len(evaluation.unreached):,}", f"of {len(evaluation.leaves):,} leaves never reached"),
+        Figure(f"{len(evaluation.unreached):,} of {len(evaluation.leaves):,}", "leaves not reached"),
     ]
     details = details_text(summary, evaluation.tree, survey.layout).replace("\n    ", " ").split("\n")
     remarks = [" ".join(text.split()) for text in (*details, truths_text(evaluation))]

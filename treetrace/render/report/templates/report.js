@@ -22,6 +22,13 @@ function setZoom(wanted) {
 
 const fittingZoom = () => Math.min(1.25, picture.clientWidth / naturalWidth);
 
+// Fits the width, and the height too if the text stays legible.
+function fit(smallest) {
+  setZoom(Math.max(fittingZoom(), smallest));
+  const whole = (zoom * picture.clientHeight) / picture.scrollHeight;
+  if (whole >= SMALLEST_LEGIBLE) setZoom(whole);
+}
+
 // Centres as much of a path as fits, keeping its first part in view.
 function reveal(parts) {
   const frame = picture.getBoundingClientRect();
@@ -155,7 +162,7 @@ window.addEventListener("beforeprint", () => {
 byId("clear").addEventListener("click", () => choose(null));
 byId("smaller").addEventListener("click", () => setZoom(Math.max(zoom / 1.25, fittingZoom() / 8)));
 byId("larger").addEventListener("click", () => setZoom(zoom * 1.25));
-byId("fit").addEventListener("click", () => setZoom(fittingZoom()));
+byId("fit").addEventListener("click", () => fit(0));
 document.addEventListener("keydown", (event) => event.key === "Escape" && choose(null));
-setZoom(Math.max(fittingZoom(), SMALLEST_LEGIBLE));
+fit(SMALLEST_LEGIBLE);
 reveal([byId("n0")]);

@@ -10,6 +10,8 @@ from treetrace.analysis.tiles import Span
 from treetrace.model.errors import TreetraceError
 from treetrace.model.features import Feature
 
+_CROWD = 10  # so many values show the range of a feature
+_MOST_MARKED = 64  # thresholds; more lines and labels would be a blur
 _LARGEST = 1e300  # matplotlib's arithmetic overflows a little beyond
 
 
@@ -21,16 +23,20 @@ class Scale:
         limits = {feature.min, feature.max}
         ends = {end.value: end.text for span in spans for end in span if end}
         self.thresholds = {value: text for value, text in sorted(ends.items()) if text not in limits}
+        self.marked = self.thresholds if len(self.thresholds) <= _MOST_MARKED else {}
         known = [*(self.thresholds or ends), *data] or [730_000.0 if feature.type == "date" else 0.0]
         low, high = drawable(min(known), feature.name), drawable(max(known), feature.name)
-        width = high - low or (60 if feature.type == "date" else 2 * abs(low) or 4)
-        width = max(width, 4 if feature.type in ("integer", "date") else abs(low) * 1e-9)
-        self.low = min([low - width * 0.03, *(value - width * (0.06 if data else 0.25) for value in self.thresholds)])
-        self.high = max([high + width * 0.03, *(value + width * (0.06 if data else 0.25) for value in self.thresholds)])
+        is_crowded = len(set(data)) >= _CROWD
+        width = max(high - low, 4 if feature.type in ("integer", "date") else abs(low) * 1e-9) or 4
+        if len(self.thresholds) < 2 and not is_crowded:  # then nothing gives the axis a size
+            width = max(width, 60 if feature.type == "date" else 2 * abs(low))
+        margin, reach = (0.06 * width, 0.05 * width) if is_crowded else (0.25 * width, width)
+        self.low = min([low - width * 0.03, *(value - margin for value in self.thresholds)])
+        self.high = max([high + width * 0.03, *(value + margin for value in self.thresholds)])
         for value, text in ends.items():
-            if text == feature.min and value > self.low - width * (0.05 if data else 1):
+            if text == feature.min and value > self.low - reach:
                 self.low = value - width * 0.02
-            if text == feature.max and value < self.high + width * (0.05 if data else 1):
+            if text == feature.max and value < self.high + reach:
                 self.high = value + width * 0.02
 
     @property
@@ -59,14 +65,22 @@ class Scale:
             axis.set_major_formatter(lambda day, _: _date_text(day))
         else:
             axis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=self.feature.type == "integer"))
+            axis.set_major_formatter(tick_text)
 
-    def spaced_thresholds(self, room: int) -> dict[float, str]:
-        """Those that can be labelled, where `room` labels would fill the axis."""
-        chosen: dict[float, str] = {}
-        for value, text in self.thresholds.items():
-            if not chosen or value - next(reversed(chosen)) >= (self.high - self.low) / room:
-                chosen[value] = text
-        return chosen
+    def threshold_labels(self, room: int) -> dict[float, list[str]]:
+        """Where `room` labels would fill the axis. Two close thresholds share one, and more are left out."""
+        labels: dict[float, list[str]] = {}
+        for value, text in self.marked.items():
+            last = next(reversed(labels), None)
+            if last is None or value - last >= (self.high - self.low) / room:
+                labels[value] = [text]
+            elif len(labels[last]) < 2:
+                labels[last].append(text)
+        return labels
+
+
+def tick_text(value: float, _: object) -> str:
+    return f"{value:.12g}"
 
 
 def drawable(value: float, name: str) -> float:
