@@ -9,11 +9,12 @@ from pyspark.sql import SparkSession
 _TYPES = {"text": "string", "float8": "double", "int": "int32", "bigint": "int64", "boolean": "bool", "date": "date32"}
 
 
-def start(workers, folder):
+def start(workers, folder, java_options=""):
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     settings = {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.extraJavaOptions": java_options,
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
@@ -29,17 +30,18 @@ class Spark:
     dialect = "spark"
 
     def __init__(self, folder):
-        self.session, self.folder = start(2, folder), folder
+        # Many small queries finish sooner without the optimising compiler.
+        self.session, self.folder = start(2, folder, "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"), folder
         self.tables = 0
 
     def run(self, query, types, rows):
         self.tables += 1
         path = self.folder / f"table{self.tables}"
         for part in range(2):
-            (path / f"part={part}").mkdir(parents=True)
+            (path / f"table_part={part}").mkdir(parents=True)
             columns = {
                 name: pa.array([row[i] for row in rows[part::2]], _TYPES[types[name]]) for i, name in enumerate(types)
             }
-            pq.write_table(pa.table(columns), path / f"part={part}" / "rows.parquet")
-        self.session.read.parquet(str(path)).drop("part").createOrReplaceTempView("records")
+            pq.write_table(pa.table(columns), path / f"table_part={part}" / "rows.parquet")
+        self.session.read.parquet(str(path)).drop("table_part").createOrReplaceTempView("records")
         return [tuple(row) for row in self.session.sql(query).collect()]

@@ -3,6 +3,7 @@
 TREETRACE_POSTGRES is the connection string of a scratch server, and TREETRACE_SHARED the folder that holds `cases`.
 """
 
+import json
 import os
 from pathlib import Path
 
@@ -53,13 +54,20 @@ class TestEngines(Checks):
     def test_shared_records(self, engine, model):
         try:
             tree = load(model)
+            records = records_of(tree, model.with_name("records.csv"))
         except TreetraceError:
-            pytest.skip("treetrace refuses this model")
-        if not is_exportable(tree, engine.dialect):
+            if model.name not in json.loads(model.with_name("about.json").read_text("utf-8")).get("may_refuse", ()):
+                raise
+            pytest.skip("route refuses this case too")
+        if is_exportable(tree, engine.dialect):
+            assert_agrees(engine, tree, records)
+        else:
             with pytest.raises(TreetraceError):
                 refuse_inexact(tree.structure, engine.dialect)
-            return
-        with open_table(str(model.with_name("records.csv")), wanted_by(tree.structure), ReadOptions()) as table:
-            columns = table.layout.columns.items()
-            rows = [row for batch in table.batches() if not batch.malformed for row in batch.rows()]
-        assert_agrees(engine, tree, [typed(tree, {name: row[index] for name, index in columns}) for row in rows])
+
+
+def records_of(tree, path):
+    with open_table(str(path), wanted_by(tree.structure), ReadOptions()) as table:
+        columns = table.layout.columns.items()
+        rows = [row for batch in table.batches() if not batch.malformed for row in batch.rows()]
+    return [typed(tree, {name: row[index] for name, index in columns}) for row in rows]

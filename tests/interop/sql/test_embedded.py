@@ -35,3 +35,8 @@ def test_size_is_linear(monkeypatch):
     monkeypatch.setattr("treetrace.interop.sql.ends.LONGEST_STORED_RULE", 200)
     small, large = (len(to_sql(ladder(depth, "x{}".format).structure, QueryOptions("duckdb"))) for depth in (50, 200))
     assert large < 4.4 * small
+
+
+def test_sqlite_takes_many_ends_in_several_lists(monkeypatch):
+    monkeypatch.setattr("treetrace.interop.sql.query._SQLITE_ROWS", 4)
+    assert_agrees(Embedded("sqlite"), ladder(5), [{"x": x, "s": 2.5} for x in (None, 0.0, 3.0, 9.0)])

@@ -34,6 +34,7 @@ COLUMNS = ("leaf", "prediction", "status", "rule", "path", "probabilities")
 _END, _END_ID = "e", "end_id"
 _NAME_PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`][^.]*'
 _POSTGRES_NAME_BYTES = 63
+_SQLITE_ROWS = 10_000  # its planner misjudges a much longer VALUES, and then scans all of it for each record
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,14 @@ class _Query:
         reached = exp.EQ(this=terms.field(_END, _END_ID), expression=end_number)
         ends = exp.Table(this=exp.Identifier(this=ends_name), alias=_alias(_END))
         query.append("joins", exp.Join(this=ends, side="LEFT", on=reached))
-        rows = exp.Values(expressions=list(self._ends.rows(options.columns, self._rules, options.dialect)))
-        return query.with_(_alias(ends_name, [_END_ID, *options.columns]), rows, copy=False)
+        return query.with_(_alias(ends_name, [_END_ID, *options.columns]), self._rows(), copy=False)
+
+    def _rows(self) -> Sql:
+        rows = list(self._ends.rows(self._options.columns, self._rules, self._options.dialect))
+        if self._options.dialect != "sqlite" or len(rows) <= _SQLITE_ROWS:
+            return exp.Values(expressions=rows)
+        lists = (exp.Subquery(this=exp.Values(expressions=list(run))) for run in terms.runs(rows, _SQLITE_ROWS))
+        return exp.union(*(exp.select("*").from_(part, copy=False) for part in lists), distinct=False, copy=False)
 
     def _added(self, name: str) -> Sql:
         stored = terms.field(_END, name)

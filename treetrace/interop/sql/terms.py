@@ -81,6 +81,8 @@ def call(function: str, *arguments: Sql) -> Sql:
 
 def case(arms: Iterable[Arm], default: Sql | None = None, operand: Sql | None = None) -> Sql:
     ifs = [exp.If(this=when, true=then) for when, then in arms]
+    if isinstance(default, exp.Null | None) and all(isinstance(arm.args["true"], exp.Null) for arm in ifs):
+        return exp.Null()  # PostgreSQL would take such a CASE for text
     return exp.Case(this=operand, ifs=ifs, default=default) if ifs else default or exp.Null()
 
 

@@ -1,6 +1,6 @@
 """The tree as a CASE that gives the number of a record's end. Each subtree is written once.
 
-Engines limit nesting, SQLite's parser to about a dozen CASEs. So in a deep tree a split's most nested child is
+Engines limit nesting, SQLite's parser to about 15 CASEs. So in a deep tree a split's most nested child is
 not put inside it. The split's other outcomes leave first, and the child's WHENs follow in the same CASE:
 
     CASE WHEN x < 1 THEN 2  WHEN NOT COALESCE(x >= 1, FALSE) THEN 1  WHEN x < 2 THEN 4 ...
