@@ -131,10 +131,11 @@ def test_a_tree_of_4096_leaves_stays_usable(report, write, tmp_path):
     records = write("records.csv", "x\n" + "".join(f"{number / 2}\n" for number in range(8192)))
     page = report(write("tree.json", balanced(12)), records)
     assert (tmp_path / "report.html").stat().st_size < 5_000_000
-    page.locator("#rules").get_by_text("Show more").click()
-    expect(page.locator(RULES)).to_have_count(48)
-    page.get_by_label("Search the rules").fill("leaf at-4000:")
-    page.locator(RULES).click()
+    listed = page.locator("#rules li:not(.beyond):not([hidden])")
+    page.locator("#rules .more button").click()
+    expect(listed).to_have_count(48)
+    page.locator("#rules input").fill("leaf at-4000:")
+    listed.click()
     assert len(lit(page)) == 7
     expect(page.locator("g.lit[id^=n]").last).to_be_in_viewport()
     expect(page.locator("#chosen")).to_contain_text("inside the folded node")
