@@ -1,7 +1,7 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
-from tests import oracle
+from tests import oracle, strategies
 from tests.analysis.grids import grid, leaves, mutants, routes, small_specs, split
 from tests.support import chain, tree_of
 from treetrace.analysis.cases import cases_of
@@ -18,8 +18,28 @@ def fallbacks_taken(routed):
     return {(d.node.id, d.findings.entry) for route in routed if route.leaf for d in route.decisions} - {None}
 
 
+def spec_of(tree):
+    return {"features": {name: strategies.FEATURES[name] for name in "xy"}, "tree": tree}
+
+
+def unplaced(when):
+    return split(("x < 0", 1), ("otherwise", 2), undecided=when)
+
+
 @FEW
 @given(small_specs())
+@example(spec_of(split(("x > -1.5", 1), ("x <= -1.5 and x < -1.5", 2), ("otherwise", 3))))
+@example(spec_of(split(("y < 2.5", 1), ("otherwise", 2), undecided="y <= 2.5")))
+@example(
+    spec_of(
+        split(
+            ("y > 2.5", {"id": "high", "predict": 1}),
+            ("y <= 2.5 and x < 1", unplaced("y >= 0")),
+            ("otherwise", unplaced("y >= 1")),
+            fallback=[{"go": "high"}],
+        )
+    )
+)
 def test_a_mutant_that_routes_differently_fails_the_cases(spec):
     tree, everything = tree_of(spec).structure, grid(list(spec["features"]))
     found, right = cases_of(tree), leaves(tree, everything)

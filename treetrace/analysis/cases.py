@@ -41,6 +41,11 @@ class _Fork(NamedTuple):
     region: Region
 
 
+class _Found(NamedTuple):
+    cells: dict[str, str]
+    region: Region
+
+
 _Forks = Callable[[Region], list[_Fork]]
 
 
@@ -80,8 +85,8 @@ class _Finder:
 
     def add_splits(self) -> None:
         for node in self._tree.nodes:
-            if node not in self._usual and node in self._descent.hulls:
-                self._usual[node] = self._descent.arriving(node, {}) or self._descent.hulls[node]
+            if node not in self._usual and node in self._descent.hulls and (way := self._descent.arriving(node, {})):
+                self._usual[node] = way
             if node.split and node in self._usual:
                 for piece in self._pieces.of[node]:
                     if piece.to not in self._usual and (region := meet(self._usual[node], piece.region)):
@@ -97,7 +102,7 @@ class _Finder:
 
     def _add_cut(self, node: Node, split: Split, cut: Cut) -> None:
         on, *beside = probes_of(self._tree.space, cut)
-        found: dict[int, list[dict[str, str]]] = {-1: [], 0: [], 1: []}
+        found: dict[int, list[_Found]] = {-1: [], 0: [], 1: []}
         for mistake in mistakes(split, cut):
             is_on_tested = self._add_probe(node, mistake, on, found[0])
             for probe in beside:
@@ -108,10 +113,10 @@ class _Finder:
             if not found[probe.side]:
                 self._add_probe(node, None, probe, [])
 
-    def _add_probe(self, node: Node, mistake: Split | None, probe: Probe, found: list[dict[str, str]]) -> bool:
+    def _add_probe(self, node: Node, mistake: Split | None, probe: Probe, found: list[_Found]) -> bool:
         """See that one of the records `found` exposes the mistake, if any record can."""
         forks = partial(self._forks, node, mistake, probe)
-        if found and any(self._lies_in(cells, fork.region) for fork in forks({}) for cells in found):
+        if found and any(self._exposes(record, fork) for fork in forks({}) for record in found):
             return True
         region = self._search(node, forks, _nearest_first(probe))
         if region is not None:
@@ -119,7 +124,7 @@ class _Finder:
             if probe.threshold:
                 cells[probe.name] = self._writer.beside(probe.name, region[probe.name], probe.threshold, probe.side > 0)
             self._add(cells, f"node {node.id}: {probe.purpose}")
-            found.append(cells)
+            found.append(_Found(cells, region))
         return region is not None
 
     def _forks(self, node: Node, mistake: Split | None, probe: Probe, region: Region) -> list[_Fork]:
@@ -175,6 +180,10 @@ class _Finder:
     def _cells(self, region: Region, but: str | None = None) -> dict[str, str]:
         samples = self._writer.samples
         return self._typical | {name: samples[name, region[name]] for name in map(str, region) if name != but}
+
+    def _exposes(self, record: _Found, fork: _Fork) -> bool:
+        """It must reach a leaf, for an undetermined record may be undetermined the other way too."""
+        return self._lies_in(record.cells, fork.region) and self._descent.to_leaf(fork.to, record.region) is not None
 
     def _lies_in(self, cells: dict[str, str], region: Region) -> bool:
         axes, blank = self._tree.space.axes, self._writer.blank

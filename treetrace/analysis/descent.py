@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from treetrace.analysis.pieces import UNDETERMINED, Pieces, meet
@@ -14,7 +14,7 @@ Order = Callable[[Region], Any] | None
 """A sort key: which regions to try first."""
 
 # Surrogates multiply the ways down a tree, so each search is bounded. The bounds exceed the deepest tree.
-_ARRIVAL_STEPS = 5_000
+_ARRIVAL_STEPS = 1_000
 _LEAF_STEPS = 1_000
 _LEAVES_TRIED = 32
 _ANY = -1
@@ -37,10 +37,22 @@ class Descent:
         return dict(arrivals(self._tree))
 
     def arriving(self, node: Node, region: Region) -> Region | None:
-        """A part of the region whose records reach the node."""
-        on_path = set(self._tree.path_to(node)).__contains__
-        walk = islice(self._walk(self._tree.root, region, on_path, None), _ARRIVAL_STEPS)
-        return next((part for reached, part in walk if reached is node), None)
+        """A part of the region whose records reach the node. The split with the fewest ways through goes first."""
+        steps = pairwise(self._tree.path_to(node))
+        stack = [(region, [[p.region for p in self._pieces.of[above] if p.to is below] for above, below in steps])]
+        for _ in range(_ARRIVAL_STEPS):
+            if not stack:
+                break
+            region, splits = stack.pop()
+            splits = sorted(([way for way in ways if meet(region, way)] for ways in splits), key=len)
+            if not splits:
+                return region
+            forced = [ways[0] for ways in splits if len(ways) == 1] if splits[0] else []
+            if not forced:
+                stack += [(part, splits[1:]) for way in reversed(splits[0]) if (part := meet(region, way))]
+            elif part := _meet_all(region, forced):
+                stack.append((part, splits[len(forced) :]))
+        return None
 
     def to_leaf(self, node: Node, region: Region, order: Order = None) -> Region | None:
         """A part of the region that goes on from the node to a leaf."""
@@ -85,3 +97,11 @@ class Descent:
     def _bit(self, node: Node) -> int:
         # Past so many predictions bits are shared, which only makes a search more choosy.
         return self._bits.setdefault(self._tree.target.prediction(node.result), 1 << len(self._bits) % 4096)
+
+
+def _meet_all(region: Region, others: list[Region]) -> Region | None:
+    for other in others:
+        if (narrower := meet(region, other)) is None:
+            return None
+        region = narrower
+    return region

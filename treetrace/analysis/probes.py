@@ -1,7 +1,6 @@
 """The values at which a split should be tested, and the mistakes that each should expose."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ from treetrace.model.conditions import (
 from treetrace.model.notation import show, show_literal, show_subject
 from treetrace.model.sets import ValueSet
 from treetrace.model.space import Space
-from treetrace.model.tree import Split
+from treetrace.model.tree import Node, Split
 
 
 class Probe(NamedTuple):
@@ -94,10 +93,12 @@ def mistakes(split: Split, cut: Cut) -> Iterator[Split]:
         return
     places = count()
     branches = {child.when for child in split.children}
-    has_one_subject = sole_subject(Junction("and", tuple(split.conditions()))) is not None
+    # Where stated branches alone divide one feature, one that is wrong alone leaves a gap or an overlap.
+    is_rigid = not split.undecided and not any(child.otherwise for child in split.children)
+    is_rigid = is_rigid and sole_subject(Junction("and", tuple(branches))) is not None
     for condition in _stated(split):
         for test, place in zip(tests_in(condition), places, strict=False):
-            if test in cut.tests and not (has_one_subject and condition in branches):
+            if test in cut.tests and not (is_rigid and condition in branches):
                 yield _reversing(split, lambda _, other, place=place: other == place)  # type: ignore[misc]
 
 
@@ -118,7 +119,7 @@ def _reversing(split: Split, is_chosen: Callable[[Test, int], bool]) -> Split:
 
     whens = {child: altered(child.when) for child in split.children if not child.otherwise}
     children = tuple(
-        replace(child, when=all_of(map(negate, whens.values())) if child.otherwise else whens[child])
+        Node(child.id, all_of(map(negate, whens.values())) if child.otherwise else whens[child])
         for child in split.children
     )
     undecided = altered(split.undecided) if split.undecided else None
