@@ -1,4 +1,5 @@
 import re
+from unittest import mock
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,11 +21,16 @@ def test_the_router_equals_a_naive_interpreter(case):
 def test_guards_never_hide_a_note(case, near):
     spec, records = case
     guarded = list(tree_of(spec).with_options(near=near).route(records))
-    features, GuardWriter.features = GuardWriter.features, lambda self, split: None
-    try:
+    with mock.patch.object(GuardWriter, "features", return_value=None):
         assert guarded == list(tree_of(spec).with_options(near=near).route(records))
-    finally:
-        GuardWriter.features = features
+
+
+@given(specs_with_records(), st.sampled_from([(), "10%"]))
+def test_a_wide_splits_look_up_equals_its_guards(case, near):
+    spec, records = case
+    guarded = list(tree_of(spec).with_options(near=near).route(records))
+    with mock.patch("treetrace.engine.compiler._MAX_BRANCHES", 0):
+        assert guarded == list(tree_of(spec).with_options(near=near).route(records))
 
 
 @given(specs_with_records(most=20, invalid=False))

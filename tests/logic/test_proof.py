@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import pytest
 
 from tests.support import examine
@@ -18,6 +20,7 @@ def problems(tree, **features):
         (["x < 4", "x > 4"], {}, "gap", "4", 'Write "<= 4" or ">= 4"'),
         (["x <= 70", "x >= 70"], {}, "overlap", "70", "Two branches take x = 70"),
         (["x = 0", "x >= 1"], {"min": 0}, "gap", "0.1", "type: integer"),
+        (["x < 0", "x > 10"], {"missing": [0]}, "gap", "1", "0 < x <= 10"),
         (["x = a", "x = b"], {}, "gap", "other", "levels"),
         (["x = a", "x = b"], {"levels": ["a", "b", "c"]}, "gap", "c", "x = c"),
         (["x < 2024-03-01", "x > 2024-03-01"], {}, "gap", "2024-03-01", "x = 2024-03-01"),
@@ -37,6 +40,8 @@ def test_a_flaw_comes_with_an_example_and_a_cure(whens, feature, kind, example, 
         (["x = 0", "x >= 1"], {"type": "integer", "min": 0}),
         (["x <= 2024-02-28", "x >= 2024-02-29"], {}),
         (["x <= 16777216", "x >= 16777218"], {"type": "float32"}),
+        (["-x < 5", "x <= -5"], {}),
+        (["x != -99", "x is missing"], {"missing": [-99]}),
         (["x - 2*y > 1", "2*y - x >= -1"], {}),
         (["x + y < 1", "x + y >= 1", "x is missing or y is missing"], {}),
     ],
@@ -45,9 +50,47 @@ def test_a_complete_split(whens, feature):
     assert problems(split(*whens), x=feature) == []
 
 
-def test_the_example_of_a_gap_in_a_ratio_falls_into_it():
-    (problem,) = problems(split("a / b < 0.36", "a / b > 0.36"))
-    assert float(problem.example["a"]) / float(problem.example["b"]) == 0.36
+@pytest.mark.parametrize(
+    ("formula", "threshold", "a", "b"),
+    [
+        ("a / b", "0.36", {}, {}),
+        ("a / b", "0.36", {"type": "integer"}, {"type": "integer", "min": 1}),
+        ("a + b", "150", {"min": 0, "max": 80}, {"min": 0, "max": 80}),
+        ("a / b", "0.5", {"min": 0, "max": 1}, {"min": 0, "max": 0.5}),
+    ],
+)
+def test_the_example_of_a_gap_in_a_formula_falls_into_it(formula, threshold, a, b):
+    (problem,) = problems(split(f"{formula} < {threshold}", f"{formula} > {threshold}"), a=a, b=b)
+    first, second = (Fraction(problem.example[name]) for name in "ab")
+    assert (first / second if "/" in formula else first + second) == Fraction(threshold)
+
+
+def test_a_sum_of_whole_numbers_is_whole():
+    assert problems(split("a + b <= 1", "a + b >= 2"), a={"type": "integer"}, b={"type": "integer"}) == []
+
+
+def test_a_gap_is_described_by_the_values_that_arrive():
+    below = split("p = a and x < 3", "p = b and 3 <= x < 6", when="(p = a and x < 3) or (p = b and x >= 3)")
+    (problem,) = problems({"branches": [below, {"when": "otherwise", "predict": 1}]})
+    assert problem.message.startswith("No branch takes p = b and x >= 6. Add a branch")
+
+
+def test_otherwise_beside_a_long_condition():
+    triples = " or ".join(f"(a{n} > 1 and b{n} > 1 and c{n} > 1)" for n in range(6))
+    assert problems(split(triples, "otherwise")) == []
+    assert problems(split(" or ".join(f"a{n} > 1" for n in range(150)), "otherwise")) == []
+
+
+def test_a_misspelt_declaration():
+    (problem,) = problems(split("age < 5", "otherwise"), Age={"missing": [-99]})
+    assert (problem.kind, 'Did you mean "age"' in problem.message) == ("unused", True)
+
+
+def test_a_fault_hides_only_what_may_depend_on_it():
+    rest = split("x > 7", "5 < x <= 7", when="y < 1"), {"when": "y > 1", "predict": 1}
+    tree = {"branches": [{"when": "x =< 5", "predict": 1}, {"when": "otherwise", "branches": rest}]}
+    found = problems(tree, y={"unti": "kg"})
+    assert sorted((p.kind, p.example) for p in found) == [("gap", {"y": "1"}), ("schema", None), ("syntax", None)]
 
 
 def test_a_gap_that_no_record_can_reach_is_none():

@@ -25,7 +25,7 @@ from treetrace.model.tree import Node, Split, Tree
 from treetrace.records.cells import RowReader
 
 _MAX_LEVELS = 30  # CPython allows 100 levels of indentation; deeper nodes are functions of their own
-_MAX_BRANCHES = 12  # past this, a look-up of the decision beats a chain of tests
+_MAX_BRANCHES = 12  # past this, a look-up beats a chain of tests
 _REMEMBERED_CELLS = 10_000
 
 _WHOLE_TREE = """\
@@ -81,8 +81,7 @@ class Compiler:
         elif node not in inlined:
             lines.append(f"{indent}end = descend({number})(c, events, number)")
         elif len(split.children) > _MAX_BRANCHES:
-            children = self._constant(tuple(self.numbers[child] for child in split.children))
-            lines.append(f"{indent}end = descend({children}[decide({number}, c, events)])(c, events, number)")
+            lines += [indent + line for line in self._wide(number, split, converted)]
         else:
             setup, headers, converted = self._branching(number, split, converted)
             lines += [indent + line for line in setup]
@@ -90,12 +89,23 @@ class Compiler:
                 lines.append(indent + header)
                 self._write(child, indent + " ", converted, inlined, lines, leaves)
 
+    def _wide(self, number: int, split: Split, converted: frozenset[str]) -> list[str]:
+        decide, look_up = f"b = decide({number}, c, events)", self._guards.look_up(split)
+        names = self._fresh(self._guards.features(split), converted) if look_up else []
+        setup = [line for name in names for line in self._conversion(name, expects_missing=bool(split.fallback))]
+        children = self._constant(tuple(self.numbers[child] for child in split.children))
+        choice = [*setup, f"b = {look_up}", f"if b < 0: {decide}"] if look_up else [decide]
+        return [*choice, f"end = descend({children}[b])(c, events, number)"]
+
+    def _fresh(self, names: Sequence[str] | None, converted: frozenset[str]) -> list[str]:
+        return [name for name in names or () if name not in converted and not self._guards.reads_cell_itself(name)]
+
     def _branching(
         self, number: int, split: Split, converted: frozenset[str]
     ) -> tuple[list[str], Sequence[str], frozenset[str]]:
         """The lines before the `if`, the line that opens each branch, and the features converted below."""
         names = self._guards.features(split)
-        fresh = [name for name in names or () if name not in converted and not self._guards.reads_cell_itself(name)]
+        fresh = self._fresh(names, converted)
         setup = [line for name in fresh for line in self._conversion(name, expects_missing=bool(split.fallback))]
         unchecked = {name for name in fresh if self._rows.readers[name].reads_quickly}
         estimates, guards = self._guards.guards(split, names, set(names) - unchecked) if names else ([], [])

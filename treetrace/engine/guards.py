@@ -5,6 +5,7 @@ guard takes goes to the split's decider, so a guard may be too narrow but never 
 """
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Sequence
 from functools import reduce
 from operator import or_
@@ -80,6 +81,31 @@ class GuardWriter:
         setup.append(f"quiet = {' and '.join(all_quiet)}")
         return setup, [f"quiet and ({self._expression(condition, quiet, names)})" for condition in conditions]
 
+    def look_up(self, split: Split) -> str | None:
+        """For a split on one feature: an expression for the branch whose guard holds, or else -1."""
+        name = sole_subject(Junction("and", tuple(split.conditions())))
+        if not isinstance(name, str) or name not in self.rows.columns or not all(map(tests_in, split.conditions())):
+            return None
+        quiet = self._quiet(name, [test for condition in split.conditions() for test in tests_in(condition)])
+        quiet = quiet - self.space.sets[split.undecided] if split.undecided else quiet
+        sets = [self.space.sets[child.when] & quiet for child in split.children]
+        axis, variable = self.space.axes[name], self._variable(name)
+        if not isinstance(axis, LineAxis):
+            branches: dict[object, int] = {}
+            for index, values in enumerate(sets):
+                for level in self._levels(name, values):
+                    branches.setdefault(level, index)
+            return f"{self.constant(branches.get)}({variable}, -1)"
+        edges, indexes = _stretches(axis, sets)
+        return f"{self.constant(indexes)}[{self.constant(bisect_right)}({self.constant(edges)}, {variable})]"
+
+    def _variable(self, name: str) -> str:
+        return f"c[{self.rows.columns[name]}]" if self.reads_cell_itself(name) else f"v{self.rows.columns[name]}"
+
+    def _levels(self, name: str, values: ValueSet) -> Collection[object]:
+        assert isinstance(values, Levels)
+        return {UNNAMED, *(self.rows.readers[name].levels - values.levels)} if values.excluded else values.levels
+
     def _estimate(self, formula: Formula) -> list[str]:
         """Lines that bracket a formula's exact value with doubles. Close calls are left to exact arithmetic."""
         name, nan, columns = f"f{self.constant(formula)}", self.constant(math.nan), self.rows.columns
@@ -136,16 +162,32 @@ class GuardWriter:
         if isinstance(name, Formula):
             assert isinstance(values, Intervals)
             return " or ".join(_within(f"f{self.constant(name)}", *span) for span in values.spans()) or "False"
-        column, axis = self.rows.columns[name], self.space.axes[name]
+        variable, axis = self._variable(name), self.space.axes[name]
         if isinstance(values, Levels):
-            named = self.rows.readers[name].levels
-            levels = {UNNAMED, *(named - values.levels)} if values.excluded else values.levels
-            variable = f"c[{column}]" if self.reads_cell_itself(name) else f"v{column}"
+            levels = self._levels(name, values)
             if 0 < len(levels) <= 2:  # comparing a fresh cell is quicker than hashing it
                 return " or ".join(f"{variable} == {self.constant(level)}" for level in levels)
             return f"{variable} in {self.constant(frozenset(levels))}"
         assert isinstance(values, Intervals)
-        return " or ".join(_in_span(f"v{column}", axis, *span, checked) for span in values.spans()) or "False"
+        return " or ".join(_in_span(variable, axis, *span, checked) for span in values.spans()) or "False"
+
+
+def _stretches(axis: LineAxis, sets: list[ValueSet]) -> tuple[tuple[float, ...], tuple[int, ...]]:
+    """Edges to bisect, and the index of the set before, between and after them. NaN falls after the last."""
+    spans = [
+        (-math.inf if low is None else float(low), math.inf if past is None else float(axis.neighbour(past, False)), i)
+        for i, values in enumerate(sets)
+        if isinstance(values, Intervals)
+        for low, past in values.spans()
+    ]
+    edges: list[float] = []
+    indexes = [-1]
+    for low, last, index in sorted(spans):
+        if edges and low < edges[-1]:  # branches may overlap where no record can arrive
+            return (), (-1,)
+        edges += [low, math.nextafter(last, math.inf)]
+        indexes += [index, -1]
+    return tuple(edges), tuple(indexes)
 
 
 def _within(formula: str, low: Point | None, past: Point | None) -> str:

@@ -4,208 +4,178 @@ Each node keeps one region: the hull of all that can arrive. A hull may hold mor
 so a flaw found in one is reported only if a record in it can get there.
 """
 
-import math
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from treetrace.logic.describe import describe, without_limits
-from treetrace.logic.examples import example_record, narrow_to_arrivals
+from treetrace.logic.examples import narrow_to_arrivals
+from treetrace.logic.findings import Wording, unused_declarations
 from treetrace.logic.regions import (
     Region,
     all_present,
-    divide,
     fall_back,
     hull,
-    normalised,
+    hull_where,
     partition,
     set_aside_undecided,
 )
-from treetrace.logic.rules import RuleBook
 from treetrace.logic.summaries import summary_problems
 from treetrace.model.conditions import (
+    ALWAYS,
     Condition,
-    Test,
+    Junction,
     all_of,
-    any_of,
     features_in,
+    negate,
+    not_true,
     tests_in,
 )
-from treetrace.model.errors import LimitError, Problem, did_you_mean
-from treetrace.model.notation import show, show_literal
-from treetrace.model.sets import Intervals
+from treetrace.model.errors import LimitError, Problem
 from treetrace.model.tree import Node, Split, Tree
 
 
-def prove(tree: Tree, unsound: Collection[str] = ()) -> list[Problem]:
-    """Every gap, overlap and warning. Splits whose ids are `unsound` are passed through unjudged."""
-    prover = _Prover(tree)
-    stack: list[tuple[Node, Region]] = [(tree.root, {})]
+class _Arrival(NamedTuple):
+    node: Node
+    region: Region
+    top: Node
+    """The root or, below a split that could not be read, that split's child."""
+    doubt: str = ""
+    """The text of unread conditions above. What arrives is unknown for any feature that it may name."""
+
+
+class _Flow(NamedTuple):
+    """What a split does with a region."""
+
+    branches: list[list[Region]]
+    overlaps: list[tuple[Node, Node, list[Region]]]
+    undecided: list[Region]
+    untaken: list[Region]
+
+
+def prove(tree: Tree, unsound: Mapping[str, str] | None = None) -> list[Problem]:
+    """Every gap, overlap and warning. `unsound` has the text of each split too faulty to judge, by its id."""
+    prover = _Prover(tree, unsound or {})
+    stack = [_Arrival(tree.root, {}, tree.root)]
     while stack:
-        node, region = stack.pop()
+        arrival = stack.pop()
+        node = arrival.node
         if node.split:
             try:
-                stack += reversed(prover.split(node, node.split, region, judge=node.id not in unsound))
+                stack += reversed(prover.split(arrival, node.split))
             except LimitError as error:
                 line = f" (line {node.position.line})" if node.position else ""
                 raise LimitError(f"Node {node.id}{line}: {error}") from None
-    return [*prover.problems, *summary_problems(tree), *(() if unsound else _unused_limits(tree))]
+    return [*prover.problems, *summary_problems(tree), *(() if unsound else unused_declarations(tree))]
 
 
 def arrivals(tree: Tree) -> Iterator[tuple[Node, Region]]:
     """Each node of a proved tree that can be reached, in pre-order, with the hull of what arrives."""
-    stack: list[tuple[Node, Region | None]] = [(tree.root, {})]
-    while stack:
-        node, region = stack.pop()
-        if region is not None:
-            yield node, region
-            if node.split:
-                stack += reversed(_hulls(node.split, *divide(tree.space, node.split, region)[:2]))
+    return ((node, region) for node, region, _ in _flows(tree))
 
 
 def splits_without_missing_rule(tree: Tree) -> Iterator[tuple[Node, list[str]]]:
     """Each split that leaves a record undetermined for a missing value, with the features concerned."""
-    space = tree.space
-    for node, region in arrivals(tree):
-        if node.split and not any(not tests_in(entry.when) for entry in node.split.fallback):
-            _, rest = set_aside_undecided(space, node.split, region)
-            _, rest = partition(space, any_of(child.when for child in node.children), rest)
-            _, rest = fall_back(space, node.split, rest)
+    for node, _, flow in _flows(tree):
+        if node.split and flow and all(entry.when != ALWAYS for entry in node.split.fallback):
+            _, rest = fall_back(tree.space, node.split, flow.untaken)
             needed = features_in(*(child.when for child in node.children))
             if names := [name for name in needed if any(name not in r or r[name].missing for r in rest)]:
                 yield node, names
 
 
-def _hulls(
-    split: Split, branches: list[list[Region]], fallbacks: list[list[Region]]
-) -> list[tuple[Node, Region | None]]:
+def _flows(tree: Tree) -> Iterator[tuple[Node, Region, _Flow | None]]:
+    stack: list[tuple[Node, Region | None]] = [(tree.root, {})]
+    while stack:
+        node, region = stack.pop()
+        if region is not None:
+            flow = _flow(tree, node.split, region) if node.split else None
+            yield node, region, flow
+            if node.split and flow:
+                stack += reversed(_hulls(tree, node.split, flow))
+
+
+def _flow(tree: Tree, split: Split, region: Region) -> _Flow:
+    space = tree.space
+    undecided, rest = set_aside_undecided(space, split, region)
+    branches: dict[Node, list[Region]] = {}
+    overlaps = []
+    covered: list[Region] = []
+    stated = [child for child in split.children if not child.otherwise]
+    for child in stated:
+        if covered and partition(space, child.when, covered)[0]:
+            shared = ((earlier, partition(space, child.when, taken)[0]) for earlier, taken in branches.items())
+            overlaps += [(earlier, child, both) for earlier, both in shared if both]
+        taken, rest = partition(space, child.when, rest)
+        branches[child] = taken + [r for _, later, both in overlaps if later is child for r in both]
+        if child is not stated[-1] and (whole := hull(covered + taken)) is not None:
+            covered = [whole]
+    for child in split.children:
+        if child.otherwise:
+            branches[child], rest = _otherwise(tree, child.when, rest)
+    return _Flow([branches[child] for child in split.children], overlaps, undecided, rest)
+
+
+def _otherwise(tree: Tree, condition: Condition, rest: list[Region]) -> tuple[list[Region], list[Region]]:
+    """It can neither overlap nor leave a gap, so hulls will do where exact pieces would be many."""
+    whole = hull(rest)
+    if whole is None or not isinstance(condition, Junction) or len(tests_in(condition)) * len(rest) < 50:
+        return partition(tree.space, condition, rest)
+    taken = hull_where(tree.space, condition, whole)
+    unknown = hull_where(tree.space, all_of([not_true(condition), not_true(negate(condition))]), whole)
+    if unknown is None:
+        return [] if taken is None else [taken], []
+    return [] if taken is None else [taken], partition(tree.space, all_present(features_in(condition)), [unknown])[1]
+
+
+def _hulls(tree: Tree, split: Split, flow: _Flow) -> list[tuple[Node, Region | None]]:
     sent: dict[str, list[Region]] = {}
-    for entry, regions in zip(split.fallback, fallbacks, strict=True):
+    decided, _ = fall_back(tree.space, split, flow.undecided + flow.untaken)
+    for entry, regions in zip(split.fallback, decided, strict=True):
         sent.setdefault(entry.go, []).extend(regions)
-    return [(c, hull(taken + sent.get(c.id, []))) for c, taken in zip(split.children, branches, strict=True)]
+    return [(c, hull(taken + sent.get(c.id, []))) for c, taken in zip(split.children, flow.branches, strict=True)]
 
 
 class _Prover:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, unsound: Mapping[str, str]) -> None:
         self.tree = tree
-        self.space = tree.space
-        self.rules = RuleBook(tree)
+        self.unsound = unsound
+        self.wording = Wording(tree)
         self.problems: list[Problem] = []
 
-    def split(self, node: Node, split: Split, region: Region, judge: bool) -> list[tuple[Node, Region]]:
+    def split(self, arrival: _Arrival, split: Split) -> list[_Arrival]:
         """Judge one split, and give what arrives at each child that can be reached."""
-        undecided, rest = set_aside_undecided(self.space, split, region)
-        branches: list[list[Region]] = []
-        covered: list[Region] = []
-        for child in split.children:
-            shared, _ = partition(self.space, child.when, covered) if covered else ([], [])
-            if shared:
-                shared = self.overlap(node, child, branches)
-            taken, rest = partition(self.space, child.when, rest)
-            branches.append(taken + shared)
-            if child is not split.children[-1] and (whole := hull(covered + taken)) is not None:
-                covered = [whole]
-        if judge and rest:
-            self.gap(node, split, rest)
-        hulls = _hulls(split, branches, fall_back(self.space, split, undecided + rest)[0])
-        self.problems += [self.unreachable(node, child) for child, arriving in hulls if arriving is None and judge]
-        return [(child, arriving) for child, arriving in hulls if arriving is not None]
+        node, region, top, doubt = arrival
+        flow = _flow(self.tree, split, region)
+        hulls = _hulls(self.tree, split, flow)
+        if node.id in self.unsound:
+            unread = doubt + self.unsound[node.id]
+            return [_Arrival(c, region, c, unread) if r is None else _Arrival(c, r, c, doubt) for c, r in hulls]
+        if not (doubt and any(name in doubt for name in features_in(*split.all_conditions()))):
+            self.judge(arrival, split, flow)
+            self.problems += [self.wording.unreachable(node, child) for child, arriving in hulls if arriving is None]
+        return [_Arrival(child, arriving, top, doubt) for child, arriving in hulls if arriving is not None]
 
-    def overlap(self, node: Node, child: Node, branches: list[list[Region]]) -> list[Region]:
-        """Report the first earlier branch that shares records with the child's, and give all that is shared."""
-        shared: list[Region] = []
-        reported = False
-        for earlier, taken in zip(node.children, branches, strict=False):
-            both, _ = partition(self.space, child.when, taken)
-            shared += both
-            if both and not reported and (witness := narrow_to_arrivals(self.tree, node, both)) is not None:
-                values = show(self.values_of(both[0], [earlier.when, child.when]))
-                message = (
-                    f'Two branches take {values}: "{show(earlier.when)}" and "{show(child.when)}". '
-                    f"{_overlap_cure(earlier.when, child.when)}"
-                )
-                self.problems.append(
-                    Problem("overlap", message, child.position, node.id, example_record(self.space, witness))
-                )
-                reported = True
-        return shared
+    def judge(self, arrival: _Arrival, split: Split, flow: _Flow) -> None:
+        reported = set()
+        for earlier, child, both in flow.overlaps:
+            if child not in reported and (witness := self.witness(arrival, split, both)) is not None:
+                self.problems.append(self.wording.overlap(arrival.node, earlier, child, witness))
+                reported.add(child)
+        if flow.untaken and not _only_missing_is_left(split, flow.untaken):
+            needed = all_present(features_in(*(child.when for child in split.children)))
+            gaps, _ = partition(self.tree.space, needed, flow.untaken)
+            if (witness := self.witness(arrival, split, gaps)) is not None:
+                self.problems.append(self.wording.gap(arrival.node, witness))
 
-    def gap(self, node: Node, split: Split, rest: list[Region]) -> None:
-        conditions = [child.when for child in split.children]
-        tests = tests_in(conditions[0])
-        if len(rest) == 1 and tests and not _may_be_present(rest[0], tests[0]):
-            return  # the usual case: only the missing value is left
-        gaps, _ = partition(self.space, all_present(features_in(*conditions)), rest)
-        witness = narrow_to_arrivals(self.tree, node, gaps) if gaps else None
-        if witness is not None:
-            values = self.values_of(gaps[0], conditions)
-            message = f"No branch takes {show(values)}. {self.gap_cure(values, gaps[0], conditions)}"
-            self.problems.append(
-                Problem("gap", message, split.children[0].position, node.id, example_record(self.space, witness))
-            )
-
-    def values_of(self, region: Region, conditions: list[Condition]) -> Condition:
-        """The region, as far as the conditions' subjects go, in their literals."""
-        tests = [t if isinstance(t.subject, str) else normalised(t) for c in conditions for t in tests_in(c)]
-        parts = []
-        for subject in dict.fromkeys(test.subject for test in tests if test.subject in region):
-            values = without_limits(region[subject], self.space.axes[subject].domain)
-            parts.append(describe(self.space, subject, values, [t for t in tests if t.subject == subject]))
-        return all_of(parts)
-
-    def gap_cure(self, values: Condition, region: Region, conditions: list[Condition]) -> str:
-        general = 'add a branch for it, or one with "when: otherwise".'
-        tests = [test for condition in conditions for test in tests_in(condition)]
-        if isinstance(values, Test) and values.operator == "=":
-            strict = [t for t in tests if t.operator in ("<", ">") and t.literals == values.literals]
-            if strict:
-                cures = (f'"{test.operator}= {show_literal(test.literals[0])}"' for test in strict)
-                return f"Write {' or '.join(cures)}."
-        name = tests[0].subject if tests else None
-        if isinstance(name, str) and name in region:
-            feature, left = self.tree.features[name], region[name]
-            if feature.type == "category" and feature.levels is None:
-                return f'Declare the "levels" of {name} under "features", or {general}'
-            if feature.type == "number" and isinstance(left, Intervals) and _has_no_whole_number(left):
-                return f'If {name} is always whole, declare it "type: integer". Else {general}'
-        return general.capitalize()
-
-    def unreachable(self, node: Node, child: Node) -> Problem:
-        names = set(features_in(child.when))
-        above = [c for c in self.rules.reaching(node).clauses if names.intersection(features_in(c))]
-        alone, _ = partition(self.space, child.when, [{}])
-        if child.otherwise and not alone:
-            reason = "is left nothing by its siblings"
-        elif not alone:
-            reason = "holds for no valid value"
-        elif above:
-            reason = f'cannot hold below "{show(all_of(above))}"'
-        else:
-            reason = 'holds only for values that are "undecided"'
-        text = "otherwise" if child.otherwise else show(child.when)
-        message = f'"{text}" {reason}, so no record reaches node {child.id}. Correct or remove the branch.'
-        return Problem("unreachable", message, child.position, child.id)
+    def witness(self, arrival: _Arrival, split: Split, flawed: list[Region]) -> Region | None:
+        """A part of a flaw that holds real records: they get here, and no value is a code for missing."""
+        for name in features_in(*split.conditions()) if flawed else ():
+            if codes := self.wording.missing_codes(name):
+                flawed, _ = partition(self.tree.space, not_true(codes), flawed)
+        return narrow_to_arrivals(self.tree, arrival.node, flawed, arrival.top) if flawed else None
 
 
-def _may_be_present(region: Region, test: Test) -> bool:
-    return test.subject not in region or region[test.subject].has_present()
-
-
-def _has_no_whole_number(values: Intervals) -> bool:
-    return all(low is not None and high is not None and math.ceil(low) >= high for low, high in values.spans())
-
-
-def _overlap_cure(first: Condition, second: Condition) -> str:
-    are_mirrored = {first.operator, second.operator} == {"<=", ">="}
-    if are_mirrored and isinstance(first, Test) and isinstance(second, Test) and first.literals == second.literals:
-        threshold = show_literal(first.literals[0])
-        return f'Write "< {threshold}" or "> {threshold}" in one of them.'
-    return "Narrow one of them."
-
-
-def _unused_limits(tree: Tree) -> Iterator[Problem]:
-    for name, feature in tree.features.items():
-        if (feature.min is not None or feature.max is not None) and name not in tree.used_features:
-            message = (
-                f'No split tests {name}, so its "min" or "max" is never enforced. To exclude records, put '
-                f'"undecided" on the root.{did_you_mean(name, tree.used_features)}'
-            )
-            yield Problem("unused", message, feature.position)
+def _only_missing_is_left(split: Split, untaken: list[Region]) -> bool:
+    """The usual case, told quickly."""
+    tests = tests_in(split.children[0].when)
+    values = untaken[0].get(tests[0].subject) if tests and len(untaken) == 1 else None
+    return values is not None and not values.has_present()

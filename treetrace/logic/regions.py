@@ -1,7 +1,9 @@
 """Regions of the space of records, and how conditions and splits divide them."""
 
+import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from treetrace.model.conditions import (
@@ -19,8 +21,8 @@ from treetrace.model.conditions import (
 )
 from treetrace.model.errors import LimitError
 from treetrace.model.limits import MAX_REGIONS
-from treetrace.model.numbers import WIDE, decimal_text
-from treetrace.model.sets import ValueSet
+from treetrace.model.numbers import WIDE, decimal_text, exact
+from treetrace.model.sets import Intervals, Point, ValueSet
 from treetrace.model.space import Space
 from treetrace.model.tree import Split
 
@@ -96,6 +98,18 @@ def hull(regions: Sequence[Region]) -> Region | None:
     return merged
 
 
+def hull_where(space: Space, condition: Condition, region: Region) -> Region | None:
+    """One region that holds all of this one where the condition is true, found without cutting it in pieces."""
+    if isinstance(condition, Test) or isinstance(sole_subject(condition), str):
+        return hull(partition(space, condition, [region])[0])
+    if condition.operator == "or":
+        return hull([held for part in condition.parts if (held := hull_where(space, part, region)) is not None])
+    narrowed: Region | None = region
+    for part in condition.parts:
+        narrowed = None if narrowed is None else hull_where(space, part, narrowed)
+    return narrowed
+
+
 def all_present(names: Iterable[str]) -> Condition:
     return Junction("and", tuple(Test(name, PRESENT) for name in names))
 
@@ -119,11 +133,40 @@ def _cut(space: Space, subject: Subject, values: ValueSet, regions: list[Region]
 def _partition_by_formula(space: Space, test: Test, regions: list[Region]) -> tuple[list[Region], list[Region]]:
     """A formula is an axis of its own, tied to its features only in being missing when one is."""
     present, missing = partition(space, all_present(subject_features(test.subject)), regions)
-    test = normalised(test)
-    axis = space.axes[test.subject]
-    present, _ = _cut(space, test.subject, axis.everything.with_missing(False), present)
-    true, false = _cut(space, test.subject, space.sets[test], present)
+    test = on_its_axis(space, test)
+    values = space.sets[test]
+    if isinstance(test.subject, Formula):
+        present, _ = _cut(space, test.subject, space.axes[test.subject].everything.with_missing(False), present)
+        values = _on_whole_numbers(values) if _is_whole(space, test.subject) else values
+    true, false = _cut(space, test.subject, values, present)
     return true, false + missing
+
+
+def _is_whole(space: Space, formula: Formula) -> bool:
+    whole = (space.features[name].type == "integer" and Fraction(weight) % 1 == 0 for weight, name in formula.terms)
+    return formula.divisor is None and all(whole)
+
+
+def _on_whole_numbers(values: ValueSet) -> ValueSet:
+    """A formula's set with each edge moved up to a whole number, so that no gap is seen between two."""
+    assert isinstance(values, Intervals)
+    edges: set[Point] = set()
+    for value, is_above in values.edges:
+        edges ^= {(Fraction(math.floor(value) + 1 if is_above else math.ceil(value)), 0)}
+    return Intervals(values.unbounded_below, tuple(sorted(edges)), values.missing)
+
+
+def on_its_axis(space: Space, test: Test) -> Test:
+    """The test as regions know it: a formula is normalised, and `-x < 5` is a test of x."""
+    if isinstance(test.subject, str):
+        return test
+    test = normalised(test)
+    assert isinstance(test.subject, Formula)
+    (weight, name), *others = test.subject.terms
+    if others or weight != "1" or test.subject.divisor is not None or space.features[name].type == "float32":
+        return test
+    survive_as_doubles = all(exact(float(item.text)) == Fraction(item.text) for item in test.literals)
+    return test._replace(subject=name) if survive_as_doubles else test
 
 
 def normalised(test: Test) -> Test:

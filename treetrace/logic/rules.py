@@ -116,6 +116,10 @@ class Rule:
     node: Node = field(repr=False, compare=False)
     clauses: list[Condition] = field(repr=False, compare=False)
 
+    @property
+    def counts(self) -> dict[str, float] | None:
+        return dict(self.node.result.counts) if self.node.result.counts else None
+
 
 class RuleBook:
     """The rules of one tree, each worked out when it is first asked for."""

@@ -184,6 +184,8 @@ def to_cell(value: object) -> Cell:
     """A Python value as a cell. None, NaN and pandas' NA and NaT are missing."""
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
+    if type(value).__name__ == "datetime64":
+        return None if str(value) == "NaT" else str(value)[:10]
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, date):

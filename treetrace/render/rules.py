@@ -88,7 +88,7 @@ class RuleViews:
             "n": rule.n,
             "probabilities": rule.probabilities,
             "boundaries": [boundary._asdict() for boundary in rule.boundaries],
-            "counts": rule.node.result.counts,
+            "counts": rule.counts,
             "fallback": rule.fallback,
         } | ({"words": self._rule(rule)} if self.words else {})
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from treetrace.model.axes import ISO_DATE, axis_for
-from treetrace.model.conditions import Literal, Test, subject_features
+from treetrace.model.conditions import ORDERINGS, Literal, Test, subject_features
 from treetrace.model.features import FEATURE_TYPES, NUMERIC_TYPES, Feature
-from treetrace.model.numbers import is_plain_number
+from treetrace.model.numbers import is_number, is_plain_number
 from treetrace.spec.document import Mapping
 from treetrace.spec.fields import Fields
 from treetrace.spec.syntax import plain_minus
@@ -15,15 +15,17 @@ _KEYS = ("type", "min", "max", "levels", "ordered", "unit", "label", "missing")
 _BOOLEAN_WORDS = ("yes", "no", "true", "false")
 
 
-def read_features(fields: Fields, spec: Mapping, tests: Iterable[Test]) -> tuple[dict[str, Feature], set[str]]:
+def read_features(fields: Fields, spec: Mapping, tests: Sequence[Test]) -> tuple[dict[str, Feature], set[str]]:
     """Every feature declared or tested, and the names of those whose declaration is faulty."""
-    literals = literals_by_feature(tests)
+    literals = _without_typos(literals_by_feature(tests), tests)
     declared = fields.mapping(spec, "features", "{age: {min: 0}}") or Mapping()
     features, faulty = {}, set()
     for name in declared:
+        entry = declared[name]
+        understood = not isinstance(entry, Mapping) or fields.check_keys(entry, _KEYS, "a feature")
         known_problems = len(fields.problems)
         features[name] = _read_feature(fields, declared, name, literals.get(name, []))
-        if len(fields.problems) > known_problems:
+        if len(fields.problems) > known_problems or not understood:
             faulty.add(name)
     inferred = {name: Feature(name, infer_type(used)) for name, used in literals.items() if name not in features}
     return features | inferred, faulty
@@ -37,6 +39,15 @@ def literals_by_feature(tests: Iterable[Test]) -> dict[str, list[Literal]]:
         else:
             for name in subject_features(test.subject):
                 literals.setdefault(name, []).append(Literal("0"))  # a term of a formula is a number
+    return literals
+
+
+def _without_typos(literals: dict[str, list[Literal]], tests: Sequence[Test]) -> dict[str, list[Literal]]:
+    """Among numbers compared with `<`, a word is a fault. Left out here, it alone gets the blame."""
+    compared = {t.subject for t in tests if t.operator in ORDERINGS and t.literals[0].text[-1:].isdigit()}
+    for name in compared & literals.keys():
+        numbers = [literal for literal in literals[str(name)] if is_number(literal.text)]
+        literals[str(name)] = numbers if numbers and infer_type(numbers) == "number" else literals[str(name)]
     return literals
 
 
@@ -56,7 +67,6 @@ def _read_feature(fields: Fields, declared: Mapping, name: str, literals: list[L
     entry = fields.mapping(declared, name, "{type: integer, min: 0}")
     if entry is None:
         return Feature(name, infer_type(literals), position=declared.position(name))
-    fields.check_keys(entry, _KEYS, "a feature")
     low, high = (text and plain_minus(text) for text in (fields.text(entry, key) for key in ("min", "max")))
     levels = fields.texts(entry, "levels")
     limits = [Literal(text) for text in (low, high) if text is not None]

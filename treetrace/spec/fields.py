@@ -27,20 +27,27 @@ class Fields:
         line, column = mapping.position(key)
         shown = self._lines[line - 1] if line <= len(self._lines) else ""
         start = shown.find(str(mapping[key])[: offset + 1], column + len(key))
+        if kind == "syntax" and f"{mapping[key]} #" in shown and "never closed" in message:
+            message = 'YAML reads " #" as the start of a comment. Put the whole condition in single quotes.'
         position = Position(line, start + offset + 1 if start >= 0 else column)
         self.problems.append(Problem(kind, message, position, self.node))
 
     def check_keys(self, mapping: Mapping, valid: Collection[str], owner: str) -> bool:
-        """Report unknown keys. A misspelt one is read as what it meant, so that it is one problem."""
+        """Report unknown keys. A misspelt one is read as what it meant, so that it is one problem.
+
+        The result says whether every key was understood.
+        """
         unknown = [key for key in mapping if key not in valid]
+        understood = True
         for key in unknown:
             meant = _SYNONYMS[key] if _SYNONYMS.get(key) in valid else nearest(key, valid)
             advice = f'Did you mean "{meant}"?' if meant else f"The keys are {', '.join(valid)}."
             self.report(mapping, key, f'"{key}" is not a key of {owner}. {advice}')
             item = mapping.pop(key)
+            understood &= meant is not None
             if meant and meant not in mapping:
                 mapping[meant], mapping.marks[meant] = item, mapping.marks[key]
-        return not unknown
+        return understood
 
     def text(self, mapping: Mapping, key: str) -> str | None:
         item = mapping.get(key)

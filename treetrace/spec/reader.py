@@ -1,6 +1,5 @@
 """A spec's text to a tree. Reading goes on past each fault, so that one run finds them all."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -48,11 +47,11 @@ _NODE_KEYS = dict.fromkeys(
 
 
 class Draft(NamedTuple):
-    """A tree as far as it could be read. `unsound` has the ids of splits too faulty to prove."""
+    """A tree as far as it could be read. `unsound` has the text of each split too faulty to prove."""
 
     tree: Tree | None
     problems: list[Problem]
-    unsound: Collection[str] = ()
+    unsound: dict[str, str] | None = None
 
 
 def read_bytes(path: Path) -> bytes:
@@ -98,7 +97,7 @@ class _Reader:
     def __init__(self, fields: Fields, file: str) -> None:
         self.fields = fields
         self.file = file
-        self.unsound: set[str] = set()
+        self.unsound: dict[str, str] = {}
         self.parsed: dict[str, Condition | ConditionError] = {}
         self.faulty_features: set[str] = set()
         self.space = Space({})
@@ -244,17 +243,21 @@ class _Reader:
             return None
         undecided = self.condition(mapping, "undecided") if "undecided" in mapping else None
         if undecided is None and "undecided" in mapping:
-            self.unsound.add(entry.id)
-            undecided = ALWAYS  # nothing is known to get past it, so nothing below is misjudged
+            self.mark_unsound(entry)
+            undecided = ALWAYS  # nothing is known to get past it
         if len(entry.children) == 1 and undecided is None:
             fields.report(mapping, "branches", 'A split needs two or more branches, or one beside "undecided".')
-            self.unsound.add(entry.id)
+            self.mark_unsound(entry)
         fallback = self.fallback(entry) if "fallback" in mapping else ()
         children = [
             self.node(child, when, otherwise, splits.pop(child.id), target)
             for child, (when, otherwise) in zip(entry.children, self.branch_conditions(entry), strict=True)
         ]
         return Split(tuple(children), undecided, fallback)
+
+    def mark_unsound(self, entry: _Entry) -> None:
+        texts = [entry.mapping.get("undecided"), *(child.mapping.get("when") for child in entry.children)]
+        self.unsound[entry.id] = " ".join(text for text in texts if isinstance(text, str)) + " "
 
     def check_leaf(self, mapping: Mapping) -> None:
         if mapping.get("branches") == []:
@@ -275,7 +278,7 @@ class _Reader:
                 self.fields.report(child.mapping, "when", 'A split has one "otherwise". Give this a condition.')
                 stated[index] = None
         if None in stated.values():
-            self.unsound.add(entry.id)
+            self.mark_unsound(entry)
         rest: Condition = NEVER
         if len(stated) < len(entry.children):
             rest = all_of(negate(condition or ALWAYS) for condition in stated.values())
@@ -294,6 +297,6 @@ class _Reader:
             elif when is not None:
                 entries.append(Fallback(go, when))
                 continue
-            self.unsound.add(entry.id)
+            self.mark_unsound(entry)
             break
         return tuple(entries)

@@ -185,6 +185,10 @@ class _Parser:
     def operator(self) -> str:
         start = self.at
         operator = self.take(_OPERATOR)
+        if operator is None and self.text.strip().lower() in ("else", "default", "other"):
+            self.fail('For all that the other branches leave, write "otherwise".', 0)
+        if operator is None and _WORD.fullmatch(self.text.strip()):
+            self.fail(f'A name alone is not a test. Write a comparison, like "{self.text.strip()} = yes".')
         if operator is None:
             self.fail(
                 'Expected <, <=, >, >=, =, !=, "in" or "is missing". A name with spaces or brackets goes in '

@@ -12,7 +12,7 @@ from treetrace.spec.fields import Fields
 from treetrace.spec.syntax import plain_minus
 
 _KEYS = ("name", "type", "unit", "scale", "statistic", "classes", "positive", "threshold")
-_MISTYPED_NUMBER = re.compile(r"[-+]?[$€£¥]? ?-?[0-9.][0-9.,_' ]*[%$€£¥]?")
+_MISTYPED_NUMBER = re.compile(r"[-+]?[$€£¥]? ?-?[0-9.][0-9.,_' O]*[%$€£¥kK]?")
 
 
 def read_result(fields: Fields, node: Mapping) -> Result:
@@ -39,11 +39,12 @@ def read_target(fields: Fields, spec: Mapping, results: Sequence[Result]) -> Tar
     if entry is None:
         return Target(type=infer_target_type(results))
     fields.check_keys(entry, _KEYS, "the target")
-    implied = "class" if entry.keys() & {"classes", "positive"} else infer_target_type(results)
+    unit = fields.text(entry, "unit")
+    implied = "class" if entry.keys() & {"classes", "positive"} else infer_target_type(results, unit)
     target = Target(
         name=fields.text(entry, "name"),
         type=fields.choice(entry, "type", ("number", "class")) or implied,
-        unit=fields.text(entry, "unit"),
+        unit=unit,
         scale=fields.number(entry, "scale"),
         statistic=fields.choice(entry, "statistic", STATISTICS) or "mean",
         classes=fields.texts(entry, "classes"),
@@ -59,14 +60,14 @@ def read_target(fields: Fields, spec: Mapping, results: Sequence[Result]) -> Tar
     return target
 
 
-def infer_target_type(results: Sequence[Result]) -> str:
-    """A mistyped number among numbers leaves the type `number`, so that it is reported."""
+def infer_target_type(results: Sequence[Result], unit: str | None = None) -> str:
+    """A mistyped number among numbers, or under a unit, leaves the type `number`, so that it is reported."""
     if any(result.counts or result.probabilities for result in results):
         return "class"
     texts = [result.predict for result in results if result.predict is not None]
     others = [text for text in texts if not is_plain_number(text)]
-    mistyped = all(_MISTYPED_NUMBER.fullmatch(text) and not is_number(text) for text in others)
-    return "number" if not others or (mistyped and len(others) < len(texts)) else "class"
+    mistyped = all(_MISTYPED_NUMBER.fullmatch(text.removesuffix(unit or "")) and not is_number(text) for text in others)
+    return "number" if not others or (mistyped and (unit or len(others) < len(texts))) else "class"
 
 
 def result_faults(target: Target, result: Result, is_leaf: bool) -> Iterator[tuple[str | None, str]]:

@@ -65,7 +65,7 @@ def _numeral(number: str | float | None) -> str | None:
 
 
 def _target(tree: Tree) -> _Inline:
-    defaults = asdict(Target(type=infer_target_type([node.result for node in tree.nodes])))
+    defaults = asdict(Target(type=infer_target_type([node.result for node in tree.nodes], tree.target.unit)))
     stated = {key: value for key, value in asdict(tree.target).items() if value != defaults[key]}
     return _Inline({key: _numeral(v) if key in ("scale", "threshold") else v for key, v in stated.items()})
 
