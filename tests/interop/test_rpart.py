@@ -45,6 +45,19 @@ def test_types_counts_and_the_target_carry_over():
     assert model("parsnip").structure.features["sent"].type == "date"
 
 
+def test_carets_dates_indicators_and_bounds_apply():
+    records = [{"sent": day, "urgent": flag} for day in ("1971-01-20", "1971-01-21") for flag in ("FALSE", "TRUE")]
+    assert [trace.prediction for trace in model("bounded").route(records)] == [1, 4, 10, 14]
+    assert [trace.prediction for trace in model("unbounded").route(records)] == [0, 4, 10, 14]
+    assert model("bounded").structure.description == "Imported from rpart."
+
+
+def test_a_class_that_the_model_does_not_record_is_stated():
+    tree = model("seventies")
+    assert [tree.trace({"start_date": day}).prediction for day in ("1971-01-20", "1971-01-21")] == [2, 12]
+    assert "takes start_date for a Date" in tree.structure.description
+
+
 def test_a_level_that_the_model_lacks_has_no_answer():
     assert model("plain").trace({"load": 3, "stops": 3, "depot": "Mars"}).status == "undetermined"
 

@@ -1,5 +1,6 @@
 """R's rpart trees, bare or inside a parsnip or caret object, routed as predict() routes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -63,6 +64,15 @@ def _classes(value: RObject) -> list[str | None]:
     return texts(value.attribute("class"))
 
 
+def _bounds(train: RObject) -> tuple[float, float]:
+    """What caret clamps a number to. Given as TRUE, a bound lies outside the training range and does nothing."""
+    bounds = train.part("control").part("predictionBounds")
+    if bounds.is_logical or not bounds.values:
+        return -math.inf, math.inf
+    low, high = (None if value == NA_INTEGER or math.isnan(value) else value for value in bounds.values[:2])
+    return -math.inf if low is None else low, math.inf if high is None else high
+
+
 def _rows(matrix: RObject) -> list[Sequence[Any]]:
     values = bounded(matrix.values)
     height = matrix.attribute("dim").values[0] if values else 0
@@ -83,6 +93,7 @@ class _Model:
         self.variables = Variables(fit, train, cuts)
         self.usesurrogate = fit.part("control").part("usesurrogate").values[0]
         self.target = self._target(train)
+        self.low, self.high = _bounds(train)
 
     def tree(self) -> Tree:
         numbers = self._node_numbers()
@@ -98,7 +109,12 @@ class _Model:
                 if plain(name) != rows[0].variable:
                     raise ValueError(f"node {k} and its split name different variables")
                 self._link(sketches[k], (sketches[2 * k], sketches[2 * k + 1]), rows)
-        return assemble(sketches[1], self.variables.space, self.target, "Imported from rpart.")
+        return assemble(sketches[1], self.variables.space, self.target, self._description())
+
+    def _description(self) -> str:
+        guesses = ", ".join(f"{name} for a {kind}" for name, kind in self.variables.guesses.items())
+        doubt = f" It does not record every column's class, so this takes {guesses}; model = TRUE records them."
+        return "Imported from rpart." + doubt * bool(guesses)
 
     def _link(self, node: Sketch, children: tuple[Sketch, Sketch], rows: list[_SplitRow]) -> None:
         primary, *surrogates = rows
@@ -155,7 +171,7 @@ class _Model:
         for n, weight, value, row in zip(sizes, weights, values, figures, strict=True):
             totals = int(amount(n)), amount(weight) if is_weighted else None
             if not classes:
-                yield Result(prediction_text(value), *totals)
+                yield Result(prediction_text(min(max(value, self.low), self.high)), *totals)
                 continue
             # Class, counts, probabilities, the node's share. Trailing empty classes have no column.
             width = (len(row) - 1) // 2

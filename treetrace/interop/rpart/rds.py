@@ -47,6 +47,8 @@ class RObject:
 
     values: Sequence[Any] = ()
     attributes: dict[str, "RObject"] = field(default_factory=dict)
+    is_logical: bool = False
+    """Logical values read as the integers 0 and 1."""
 
     def attribute(self, name: str) -> "RObject":
         return self.attributes.get(name, NULL)
@@ -160,7 +162,7 @@ class _Reader:
         if kind in (_SYMBOL, _ENVIRONMENT) or kind in _NAMED_ENVIRONMENTS:
             return (yield self.referable(kind))
         has_parts = kind in (_LIST, _EXPRESSIONS, _BYTECODE, _POINTER, _WEAK_REFERENCE)
-        found = (yield self.container(kind)) if has_parts else RObject(self.atoms(kind, flags))
+        found = (yield self.container(kind)) if has_parts else RObject(self.atoms(kind, flags), {}, kind == _LOGICAL)
         if flags & _HAS_ATTRIBUTES:
             found.attributes = yield from self.attributes()
         return found

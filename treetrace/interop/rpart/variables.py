@@ -1,6 +1,7 @@
 """The variables of an rpart model as features, and its splits as conditions on them."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
@@ -16,6 +17,7 @@ LEFT, RIGHT = 1, 3
 _EPOCH = date(1970, 1, 1).toordinal()
 _DAYS_OF_DATES = 200_000  # either side of 1970. Seconds since then are far more
 _DAYS_OF_DURATIONS = 3650  # likelier than dates that all lie in the 1970s
+_DATE_NAME = re.compile(r"(?i:(^|[\W_]|birth)(date|dob)($|[\W_])|birthday)|[a-z]Date$")
 
 
 class Variables:
@@ -24,19 +26,24 @@ class Variables:
     def __init__(self, fit: RObject, train: RObject, cuts: dict[str, list[float]]) -> None:
         self.levels = _levels(fit.attribute("xlevels"))
         self.classes = {**_classes(train), **_classes(fit)}
+        # caret's formula hands a date to the tree as a plain number.
+        self.classes |= {name: kind for name, kind in _classes(train).items() if kind == "other"}
         self.dummies = _dummies(train)
-        self.kept = {**train.part("trainingData").named(), **fit.part("model").named()}
+        self.kept = fit.part("model").named() | train.part("ptype").named() | train.part("trainingData").named()
+        self.guesses: dict[str, str] = {}
+        """The class taken for each split variable whose own the model does not record."""
         features = {name: self._feature(name, cuts.get(name, [])) for name in [*self.classes, *cuts, *self.levels]}
         features |= {feature.name: feature for feature, _ in self.dummies.values()}
         self.space = feature_space(features.values())
 
     def around(self, name: str, threshold: float) -> tuple[Condition, Condition]:
         """Where a variable is below a threshold, and where it is not."""
-        feature, one = self.dummies.get(name) or (self.space.features[name], "yes")
+        feature, one = self.dummies.get(name) or (self.space.features[name], "TRUE")
         if math.isnan(threshold) or (feature.type in ("boolean", "category") and not 0 < threshold <= 1):
             raise ValueError(f"{name} is cut at {threshold}")
         if feature.type == "boolean":
-            return Test(feature.name, "=", (Literal("no"),)), Test(feature.name, "=", (Literal("yes"),))
+            no, yes = (Test(feature.name, "=", (Literal(text),)) for text in ("no", "yes"))
+            return (yes, no) if one == "FALSE" else (no, yes)
         if feature.type == "category":
             return negate(test := Test(feature.name, "=", (level_literal(one),))), test
         under = below(self.space, name, math.ceil(threshold) + _EPOCH if feature.type == "date" else threshold)
@@ -57,7 +64,9 @@ class Variables:
             return Feature(name)
         column = self.kept.get(name)
         kinds = column.attribute("class").values if isinstance(column, RObject) else ()
-        match kinds[0] if kinds else _likely_class(cuts):
+        if cuts and not kinds:
+            self.guesses[name] = _likely_class(name, cuts)
+        match kinds[0] if kinds else self.guesses.get(name):
             case "Date" | "IDate":
                 return Feature(name, "date")
             case "POSIXct":
@@ -65,12 +74,12 @@ class Variables:
         return Feature(name)
 
 
-def _likely_class(cuts: list[float]) -> str:
+def _likely_class(name: str, cuts: list[float]) -> str:
     """Dates, times and durations are all "other". A wrong guess makes cells invalid, not misrouted."""
     if any(abs(cut) > _DAYS_OF_DATES for cut in cuts):
         return "POSIXct"
-    is_duration = all(0 <= cut < _DAYS_OF_DURATIONS for cut in cuts) or any(cut % 0.5 for cut in cuts)
-    return "difftime" if is_duration else "Date"
+    is_short = all(0 <= cut < _DAYS_OF_DURATIONS for cut in cuts) and not _DATE_NAME.search(name)
+    return "difftime" if is_short or any(cut % 0.5 for cut in cuts) else "Date"
 
 
 def texts(vector: RObject) -> list[str | None]:
@@ -125,7 +134,7 @@ def _dummies(train: RObject) -> dict[str, tuple[Feature, str]]:
             continue
         name = plain(typed)
         feature = _category(name, levels[name]) if name in levels else Feature(name, "boolean")
-        for level in feature.levels or ("TRUE",):
+        for level in feature.levels or ("TRUE", "FALSE"):
             for column in (name + level, f"`{name}`{level}", f"`\\`{name}\\`{level}`"):
                 candidates.setdefault(column, []).append((feature, level))
     return {column: found[0] for column, found in candidates.items() if len(found) == 1 and column not in classes}
