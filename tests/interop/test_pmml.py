@@ -152,3 +152,11 @@ def test_a_deep_tree_needs_no_recursion():
 )
 def test_what_a_spec_cannot_state_is_refused_by_name(data, cause):
     assert cause in refusal(data, "model.pmml")
+
+
+@pytest.mark.parametrize(
+    ("key", "meant"), [("missingValueStrategy", "lastPrediction"), ("noTrueChildStrategy", "returnLastPrediction")]
+)
+def test_a_misspelt_strategy_is_refused(key, meant):
+    data = document(leaf(1, "lessThan", 2), model=f'{key}="{meant[:-1]}"')
+    assert f'Did you mean "{meant}"?' in refusal(data, "model.pmml")

@@ -127,3 +127,10 @@ def test_a_printout_that_lacks_a_line_is_refused(text):
 )
 def test_faulty_printouts_are_refused_by_name(text, cause):
     assert cause in refusal(text, "model.txt")
+
+
+@pytest.mark.parametrize("printout", [RPART, SKLEARN])
+@pytest.mark.parametrize(("margin", "end"), [("# ", "\n"), ("> ## ", "\r\n"), (">> ", "\n"), ("", "\r")])
+def test_margins_and_line_ends_change_nothing(printout, margin, end):
+    pasted = "".join(margin + line + end for line in printout.splitlines())
+    assert tree(pasted).structure == tree(printout).structure

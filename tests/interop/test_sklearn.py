@@ -9,8 +9,9 @@ import skops.io
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
@@ -172,3 +173,35 @@ def test_damaged_files_get_a_clear_error():
     with zipfile.ZipFile(other := io.BytesIO(), "w") as archive:
         archive.writestr("notes.txt", "")
     assert "not one that skops wrote" in refusal(other.getvalue(), "model.skops")
+
+
+def test_a_subclass_is_taken_only_if_it_predicts_as_a_tree_does():
+    class Renamed(DecisionTreeClassifier):
+        pass
+
+    class Contrary(DecisionTreeClassifier):
+        def predict(self, rows):
+            return 1 - super().predict(rows)
+
+    assert predictions(sound(from_sklearn(Renamed().fit(X, Y))), "feature_0", [1, 4]) == ["0", "1"]
+    with pytest.raises(TreetraceError, match="Contrary has a predict"):
+        from_sklearn(Contrary().fit(X, Y))
+
+
+def test_a_search_at_the_end_of_a_pipeline_gives_its_best_tree():
+    search = GridSearchCV(DecisionTreeRegressor(), {"max_depth": [1]}, cv=2)
+    model = make_pipeline(OneHotEncoder(), search).fit(pd.DataFrame({"plan": list("abab")}), [1, 5, 1, 5])
+    assert predictions(sound(from_sklearn(model)), "plan", "ab") == [1, 5]
+
+
+@pytest.mark.parametrize("dtype", ["datetime64[ns]", "datetime64[s]", object])
+def test_times_as_categories_are_refused_rather_than_taken_for_unseen_levels(dtype):
+    frame = pd.DataFrame({"day": pd.to_datetime(["2024-01-01", "2024-01-02"])}).astype(dtype)
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), DecisionTreeRegressor()).fit(frame, [1, 2])
+    with pytest.raises(TreetraceError, match='"day" has times'):
+        from_sklearn(model)
+
+
+def test_a_model_that_is_not_loaded_is_still_named():
+    model = HistGradientBoostingRegressor(max_iter=1).fit(X, Y)
+    assert "HistGradientBoostingRegressor" in refusal(skops.io.dumps(model), "model.skops")

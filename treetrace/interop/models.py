@@ -26,7 +26,8 @@ PICKLE_REFUSAL = (
 def is_model(path: PurePath, data: bytes) -> bool:
     """Whether a file is a model rather than a spec, by its name or else by how it starts."""
     is_binary = data.startswith((*_R_STARTS, _ZIP_START)) or _PICKLE_START.match(data[:2]) is not None
-    return path.suffix.lower() in MODEL_EXTENSIONS or (is_binary and not data[:100].isascii())
+    is_pmml = _XML_START.match(data) is not None and b"<PMML" in data[:10_000]
+    return path.suffix.lower() in MODEL_EXTENSIONS or is_pmml or (is_binary and not data[:100].isascii())
 
 
 def read_model(data: bytes, file: str, literal: bool = False) -> Tree:

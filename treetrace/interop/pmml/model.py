@@ -10,13 +10,17 @@ from treetrace.interop.assembly import Sketch, assemble
 from treetrace.interop.pmml.fields import Fields, attribute
 from treetrace.interop.pmml.results import Results
 from treetrace.interop.pmml.splits import PREDICATES, Chain, Outcomes, Predicates, link
-from treetrace.model.errors import LimitError, TreetraceError
+from treetrace.model.errors import LimitError, TreetraceError, did_you_mean
 from treetrace.model.limits import MAX_NODES
 from treetrace.model.results import Result
 from treetrace.model.tree import STOP, Tree
 
 _NOT_MODELS = ("Header", "MiningBuildTask", "DataDictionary", "TransformationDictionary", "Extension")
-_STRATEGIES = ("none", "defaultChild", "lastPrediction", "nullPrediction")
+_BLENDING = ("weightedConfidence", "aggregateNodes")
+_STRATEGIES = {
+    "missingValueStrategy": ("none", "defaultChild", "lastPrediction", "nullPrediction", *_BLENDING),
+    "noTrueChildStrategy": ("returnNullPrediction", "returnLastPrediction"),
+}
 
 
 def read_pmml(data: bytes) -> Tree:
@@ -48,8 +52,10 @@ def _tree_model(document: Element) -> Element:
     model = models[0]
     if model.get("isScorable") in ("false", "0"):
         raise TreetraceError('the model says isScorable="false". Export it for scoring.')
-    strategy = model.get("missingValueStrategy", "none")
-    if strategy not in _STRATEGIES:
+    for key, known in _STRATEGIES.items():
+        if (strategy := model.get(key, known[0])) not in known:
+            raise TreetraceError(f'{key}="{strategy}" is not PMML.{did_you_mean(strategy, known)} Correct it.')
+    if (strategy := model.get("missingValueStrategy", "none")) in _BLENDING:
         raise TreetraceError(
             f'missingValueStrategy="{strategy}" blends several leaves, and a route ends at one. Change it to '
             '"nullPrediction" to route the records that need no blending.'

@@ -1,6 +1,7 @@
 """What each column that a scikit-learn tree sees is, in terms of the pipeline's raw input."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sklearn.compose import ColumnTransformer
@@ -44,7 +45,7 @@ def transformed(step: Any, columns: Sequence[Column]) -> list[Column]:
         return [one for index, column in enumerate(columns) for one in _indicators(step, index, column.name)]
     weights = " with transformer_weights" if type(step) is ColumnTransformer else ""
     raise TreetraceError(
-        f"the pipeline has a {type(step).__name__}{weights}, which a spec cannot state exactly. Only "
+        f"the pipeline uses {type(step).__name__}{weights}, which a spec cannot state exactly. Only "
         "OneHotEncoder and passed-through columns can precede the tree. Fit without that step, or save the "
         "tree alone (pipeline[-1]) and route transformed records."
     )
@@ -62,6 +63,11 @@ def _side_by_side(step: Any, columns: Sequence[Column]) -> list[Column]:
 
 def _indicators(encoder: Any, index: int, name: str) -> list[Column]:
     categories = encoder.categories_[index]
+    if categories.dtype.kind in "mM" or any(isinstance(value, (datetime, timedelta)) for value in categories):
+        raise TreetraceError(
+            f'"{name}" has times as its categories, and a cell can spell a time in many ways. Convert the column '
+            "to text, and fit again."
+        )
     encoding = _encoding(name, categories.tolist(), takes_unseen=encoder.handle_unknown != "error")
     rare = getattr(encoder, "infrequent_categories_", None)
     pooled = tuple(map(_level, rare[index].tolist())) if rare and rare[index] is not None else ()

@@ -46,11 +46,11 @@ def from_sklearn(model: Any, feature_names: Iterable[str] | None = None) -> Tree
 
 
 def convert(model: Any, feature_names: Iterable[str] | None = None) -> Tree:
-    model = getattr(model, "best_estimator_", model)
-    steps, estimator = [], model
+    steps: list[Any] = []
+    estimator = getattr(model, "best_estimator_", model)
     while type(estimator) is Pipeline:
-        *earlier, estimator = (step for _, step in estimator.steps)
-        steps += earlier
+        *earlier, last = (step for _, step in estimator.steps)
+        steps, estimator = steps + earlier, getattr(last, "best_estimator_", last)
     _check_estimator(estimator)
     first = next(step for step in [*steps, estimator] if step is not None and step != "passthrough")
     names = _feature_names(first, feature_names)
@@ -119,6 +119,11 @@ def _check_estimator(estimator: Any) -> None:
         raise TreetraceError(
             f"{kind} is not a decision tree. Give a DecisionTreeClassifier or DecisionTreeRegressor, or a "
             "Pipeline that ends in one."
+        )
+    if not type(estimator).predict.__module__.startswith("sklearn."):
+        raise TreetraceError(
+            f"{kind} has a predict() of its own, which a spec cannot state. Fit a plain DecisionTreeClassifier "
+            "or DecisionTreeRegressor."
         )
     if not hasattr(estimator, "tree_"):
         raise TreetraceError(f"this {kind} is not fitted. Call its fit() first.")

@@ -1,6 +1,7 @@
 """A scikit-learn model saved by skops, which builds only the types that it is told to trust."""
 
 import io
+import json
 import warnings
 import zipfile
 
@@ -35,9 +36,10 @@ def _load(data: bytes) -> object:
             raise TreetraceError("this is a zip archive, but not one that skops wrote. Unpack it.")
         if sum(entry.file_size for entry in archive.infolist()) > MAX_SPEC_BYTES:
             raise LimitError(f"unpacked, it is past the limit of {MAX_SPEC_BYTES // 2**20} MB for a model.")
-    if others := sorted(set(skops.io.get_untrusted_types(data=data)) - set(_TRUSTED)):
-        raise TreetraceError(
-            f"it holds {', '.join(others)}, which a decision tree does not need, so it was not loaded. "
-            "Save one tree, or a pipeline of OneHotEncoder and a tree (from a search, its best_estimator_)."
-        )
+        if others := sorted(set(skops.io.get_untrusted_types(data=data)) - set(_TRUSTED)):
+            kind = json.loads(archive.read("schema.json"))["__class__"]
+            raise TreetraceError(
+                f"this {kind} holds {', '.join(others)}, which a decision tree does not need, so it was not loaded. "
+                "Save one tree, or a pipeline of OneHotEncoder and a tree (from a search, its best_estimator_)."
+            )
     return skops.io.loads(data, trusted=_TRUSTED)
