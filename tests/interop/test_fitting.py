@@ -172,10 +172,30 @@ def test_a_doubtful_column_is_left_out_and_reported(name, cell, words):
 def test_a_named_column_is_used_or_refused():
     rows = [(n, "3+" if n > 25 else n % 3, "b" if n > 25 else "a") for n in range(40)]
     assert "identifier" in said(fitted("id,k,y", rows, features=["id"]))
-    assert "goes up by 1" in said(fitted("x,k,y", rows, features=["x"]))
+    assert "If it is an identifier" in said(fitted("x,k,y", rows, features=["x"]))
     with pytest.raises(TreetraceError, match=r'"3\+".*--categorical'):
         fitted("id,k,y", rows, features=["k"])
     assert sorted(rules(fitted("id,k,y", rows, categorical=["k"])).values()) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "words"),
+    [
+        ("customer", lambda n: 100 + 7 * n % 60, "If it is an identifier"),
+        ("customerid", lambda n: 13 * n, "If it is an identifier"),
+        ("zip", lambda n: ("10001", "02134", "90210")[n // 20], '"02134", taken as numbers'),
+        ("smoker", lambda n: ("1", "unknown")[n // 30], "mixes numbers and words"),
+    ],
+)
+def test_a_column_that_may_be_something_else_is_used_and_reported(name, cell, words):
+    result = fitted(f"{name},y", [(cell(n), n) for n in range(60)])
+    assert name in result.tree.features
+    assert f'"{name}"' in said(result) and words in said(result)
+
+
+def test_ordinary_columns_draw_no_remark():
+    rows = [(13 * n, n // 2, f"0.{n}", ("1st", "2nd")[n % 2], n) for n in range(60)]
+    assert said(fitted("income,paid,share,cabin,y", rows)) == ""
 
 
 def test_spellings_of_a_level_are_one_level():

@@ -1,4 +1,5 @@
 import csv
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -73,6 +74,7 @@ def command(
     require("sklearn", "sklearn")
     from treetrace.interop.fitting.columns import HeldTable
 
+    gc.set_threshold(10**6)  # a large tree stays alive to the end, so frequent collecting would only cost time
     with open_sink(output) as sink:
         with records.open(settings.wanted(records.options())) as opened:
             table = HeldTable(opened)

@@ -5,7 +5,8 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count
+from functools import cached_property
+from itertools import count, islice
 from math import nan
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
@@ -23,6 +24,7 @@ from treetrace.records.table import Table
 
 Array: TypeAlias = NDArray[Any]
 _REMEMBERED_CELLS = 5000
+_FIRST_ROWS = 500
 
 
 class Texts(NamedTuple):
@@ -78,6 +80,12 @@ class HeldTable:
         if late := {index: _TextColumn() for index in indexes if index not in columns}:
             columns |= self._fill(late, self.batches())
         return columns
+
+    @cached_property
+    def first_rows(self) -> list[Sequence[str]]:
+        """Enough to show how each column is written."""
+        last = len(self.layout.header) - 1
+        return list(islice((row for batch in self.batches() for row in batch.rows(last)), _FIRST_ROWS))
 
     def texts(self, index: int) -> Texts:
         column = self._fill({index: _TextColumn()}, self.batches())[index]

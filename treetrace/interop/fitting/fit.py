@@ -10,11 +10,12 @@ from treetrace.interop.fitting.columns import Array, HeldTable
 from treetrace.interop.fitting.growth import grow
 from treetrace.interop.fitting.settings import Settings
 from treetrace.interop.fitting.statement import stated_tree
-from treetrace.interop.fitting.training import TrainingSet, training_set
-from treetrace.interop.fitting.variables import counts_the_rows
+from treetrace.interop.fitting.training import training_set
 from treetrace.model.tree import Tree
 from treetrace.records.header import Layout
 from treetrace.records.rows import Batch
+
+_NO_SPLIT = "No split was worth making. For a larger tree, lower --cp, --min-split or --min-leaf."
 
 
 class Fitted(NamedTuple):
@@ -35,7 +36,7 @@ def fit(table: HeldTable, settings: Settings) -> Fitted:
     training = _evaluated(tree, table, layout, data.training)
     held_out = _evaluated(tree, table, layout, data.held_out) if settings.test_fraction else None
     training.summary.blank_rows = table.blank_rows
-    return Fitted(tree, layout, training, held_out, [*data.remarks, *_doubts(tree, data)])
+    return Fitted(tree, layout, training, held_out, data.remarks + ([] if tree.root.split else [_NO_SPLIT]))
 
 
 def _evaluated(tree: Tree, table: HeldTable, layout: Layout, chosen: Array) -> Evaluation:
@@ -51,13 +52,3 @@ def _evaluated(tree: Tree, table: HeldTable, layout: Layout, chosen: Array) -> E
 def _selection(batch: Batch, mask: list[bool]) -> Batch:
     lines, rows = list(compress(batch.lines, mask)), list(compress(batch.rows(), mask))
     return Batch(lines, batch.delimiter, rows, float_safe=batch.float_safe)
-
-
-def _doubts(tree: Tree, data: TrainingSet) -> list[str]:
-    if tree.root.split is None:
-        return ["No split was worth making. For a larger tree, lower --cp, --min-split or --min-leaf."]
-    return [
-        f'"{variable.feature.name}" goes up by 1 in each record. If it is an identifier, leave it out of --features.'
-        for variable in data.variables
-        if variable.feature.name in tree.features and counts_the_rows(variable)
-    ]

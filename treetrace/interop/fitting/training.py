@@ -15,6 +15,8 @@ from treetrace.interop.fitting.variables import (
     Variable,
     category_of,
     looks_like_identifier,
+    may_be_identifier,
+    padding_remark,
     variable_of,
 )
 from treetrace.model.errors import TreetraceError, did_you_mean
@@ -151,6 +153,14 @@ class _Chooser:
             self.remarks.append(
                 f'"{name}" looks like an identifier, so rules on it will not carry over to new records.'
             )
+        elif may_be_identifier(variable):
+            self.remarks.append(
+                f'"{name}" has a different whole number in each record. If it is an identifier, leave it out with '
+                "--absent or --features."
+            )
+        elif variable.feature.type == "number":
+            cells = (row[self.indexes[name]] for row in self.table.first_rows)
+            variable = variable._replace(remark=padding_remark(cells))
         if variable.remark:
             self.remarks.append(f'"{name}" {variable.remark}')
         # Or else the spec would later route a marker such as -99 as the number that it looks like.

@@ -1,7 +1,7 @@
 """What a column is: numbers, dates or levels, or something that must not pass for any of them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from math import nan
 from typing import NamedTuple, TypeAlias
@@ -22,6 +22,9 @@ _FEWEST_FOR_IDENTIFIER = 10  # in fewer records, any column may well have no rep
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|key|no|nr|number|index|row|rownames)\W*$|^id[\W_]|^unnamed)|[a-z]I[dD]$"
 )
+
+_CODE_NAME = re.compile(r"(id|num|code|ref)\W*$", re.IGNORECASE)  # but so does `paid`
+_PADDED = re.compile(r"0[0-9]+")
 
 
 class Variable(NamedTuple):
@@ -44,7 +47,16 @@ def variable_of(name: str, column: Array | Texts, table: HeldTable) -> Variable:
         reader = table.reader(type)
         if _is_mostly(reader, column):
             return Variable(Feature(name, type), np.array(list(_values(reader, column, table)))[column.codes])
-    return category_of(name, column, table)
+    variable = category_of(name, column, table)
+    return variable._replace(remark=variable.remark or _mixture(variable.feature.levels or ()))
+
+
+def padding_remark(cells: Iterable[str]) -> str:
+    """Quantities seldom have leading zeros, and codes often do."""
+    padded = next(filter(_PADDED.fullmatch, map(str.strip, cells)), None)
+    if padded is None:
+        return ""
+    return f"has cells like {_shown(padded)}, taken as numbers. If they are codes, name it under --categorical."
 
 
 def category_of(name: str, column: Texts, table: HeldTable) -> Variable:
@@ -83,11 +95,26 @@ def looks_like_identifier(variable: Variable) -> bool:
     return not (present % 1).any() and len(np.unique(present)) > 0.9 * len(present)
 
 
-def counts_the_rows(variable: Variable) -> bool:
-    """That may be a row number, or a true quantity such as a year."""
-    values = variable.values
-    is_numeric = variable.feature.type == "number" and len(values) >= _FEWEST_FOR_IDENTIFIER
-    return is_numeric and bool((values[1:] == values[:-1] + 1).all())
+def may_be_identifier(variable: Variable) -> bool:
+    """Whole numbers that never repeat, and that count the rows or have a name such as `customerid`.
+
+    So may a true quantity, such as a year or an amount paid, so this is no ground for leaving a column out.
+    """
+    values, feature = variable.values, variable.feature
+    if feature.type != "number" or len(values) < _FEWEST_FOR_IDENTIFIER:
+        return False
+    is_suspect = float(values.max()) - float(values.min()) == len(values) - 1 or _CODE_NAME.search(feature.name)
+    return bool(is_suspect) and not (values % 1).any() and len(np.unique(values)) == len(values)
+
+
+def _mixture(levels: Sequence[str]) -> str:
+    """What to say of levels of which some are numbers. Numbers sort first, and at least one level is not."""
+    if not levels or not is_plain_number(levels[0]):
+        return ""
+    return (
+        f"mixes numbers and words, such as {_shown(levels[0])} and {_shown(levels[-1])}, all taken as levels. "
+        "If the words mean missing, name them with --missing."
+    )
 
 
 def _key(level: str) -> _Key:
