@@ -47,6 +47,7 @@ def main(records):
         table = f"{name}/records"
         for workers in (2, 1):
             session = start(workers, Path(name))
+            session.conf.set("spark.sql.codegen.hugeMethodLimit", 8000)  # the JVM does not compile longer methods
             columns = ["id % 4 AS part", *(f"rand({seed}) AS {feature}" for seed, feature in enumerate(FEATURES))]
             session.range(records).selectExpr(*columns).write.partitionBy("part").mode("ignore").parquet(table)
             session.read.parquet(table).createOrReplaceTempView("records")
