@@ -83,6 +83,26 @@ def test_the_input_can_be_the_output_through_a_symlink(write, tmp_path):
     assert (tmp_path / "link.csv").is_symlink() and records.stat().st_mode & 0o777 == 0o640
 
 
+@pytest.mark.parametrize("options", [[], ["-f", "csv", "--expect", "id"], ["-f", "jsonl"]])
+def test_output_that_would_lose_the_input_is_refused(options, write):
+    records = write("in.txt", HEADER + ROW)
+    assert route(records, "-o", records, *options).returncode == 2
+    assert records.read_bytes() == HEADER + ROW
+
+
+def test_a_non_blocking_pipe_is_read_to_its_end():
+    reader, writer = os.pipe()
+    os.set_blocking(reader, False)
+    with subprocess.Popen([*ROUTE, "-f", "jsonl"], stdin=reader, stdout=PIPE, stderr=PIPE) as process:
+        os.close(reader)
+        os.write(writer, HEADER + ROW)
+        process.stdout.readline()
+        time.sleep(0.05)
+        os.write(writer, ROW)
+        os.close(writer)
+        assert process.communicate()[1].startswith(b"2 records")
+
+
 def test_appending_to_the_input_is_refused(write):
     records = write("in.csv", HEADER + ROW)
     assert "is also the output" in shell(f"route '{records}' -f csv >> '{records}'")[1]

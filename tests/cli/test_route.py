@@ -78,6 +78,13 @@ def test_max_undetermined(limit, status):
     assert run("route", CLAIMS, "--max-undetermined", limit, stdin=HEADER + "a,,,\nb,1,1,1\n").returncode == status
 
 
+@pytest.mark.parametrize("options", [[], ["--decimal", ","]])
+def test_a_prediction_reads_back_between_semicolons(options, write):
+    first = run("route", write("a.yaml", "tree: {predict: -1.125}"), "-f", "csv", *options, stdin="a;b\n1;2\n").stdout
+    split = "tree: {branches: [{when: tree_prediction < 0, predict: 1}, {when: otherwise, predict: 2}]}"
+    assert traces(write("b.yaml", split), *options, stdin=first)[0]["path"][0]["values"] == {"tree_prediction": -1.125}
+
+
 def test_two_trees_chain_through_prefix(write):
     first = run("route", CLAIMS, SPECS / "claim-cost.csv", "-f", "csv").stdout
     split = "tree: {branches: [{when: tree_prediction > 9000, predict: refer}, {when: otherwise, predict: pay}]}"

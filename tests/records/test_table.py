@@ -35,13 +35,13 @@ def read(content, names=("age", "annual_premium"), chunk=2**18, suffix=".csv", *
         "age\tannual_premium\n1\t2\n3\t4\n",
         "age|annual_premium\n1|2\n3|4\n",
         "sep=:\nage:annual_premium\n1:2\n3:4\n",
-        'Report, by age\n"A title that\nruns on",\n\n,\nage,annual_premium\n1,2\n\n,\n  \n3,4\n\n',
+        'Report, by age\n"A title that\nruns on",\n\n,\nid,age,annual_premium\n7,1,2\n\n,,\n  \n8,3,4\n\n',
         " AGE ,Annual Premium ($)\n1,2\n3,4\n",
         'age,"Annual\nPremium"\n1,2\n3,4\n',
         "age,Age,annual_premium\n1,0,2\n3,0,4\n",
         '"","age","annual_premium"\n"1",1,2\n"2","3",4\n',
         "age,annual_premium,\n1,2,\n3,4\n",
-        "age,annual_premium\n1,2,\n3,4,,\n",
+        "age,annual_premium\n1,2,\n3,4,\n",
         'note,age,annual_premium\n"two\r\n""lines""\n",1,2\n2" pipe,3,4\n',
     ],
 )
@@ -59,6 +59,29 @@ def test_one_column_tells_a_missing_value_from_a_blank_row():
 
 def test_a_ragged_row_is_kept_as_malformed():
     assert read("age,annual_premium\n1,2\n3\n4,1,200\n5,1,\n") == [("1", "2"), ["3"], ["4", "1", "200"], ["5", "1", ""]]
+
+
+def test_empty_cells_are_a_record_where_there_is_no_other_column():
+    assert read("age,annual_premium\n,\n\n1,2\n") == [("", ""), ("1", "2")]
+
+
+def test_one_broken_record_does_not_make_trailing_separators_the_style():
+    assert read("age,annual_premium\n1,200,\n3,4\n") == [["1", "200", ""], ("3", "4")]
+    assert read("age,annual_premium\n3,4,\n1,200,,\n") == [("3", "4"), ["1", "200", "", ""]]
+
+
+def test_a_record_is_not_taken_for_the_header():
+    with pytest.raises(TreetraceError, match='no column "x"'):
+        read("size,shirt\n7,M\n2,X\n3,5\n", ["x"])
+
+
+def test_one_column_of_decimal_commas():
+    assert read("age\n900,25\n", ["age"], decimal=",") == [("900,25",)]
+
+
+def test_a_record_just_past_the_limit():
+    with pytest.raises(LimitError, match="line 3"):
+        read("age,annual_premium\n1,2\n1," + "é" * (2**23 + 9) + "\n3,4\n")
 
 
 def test_options():
@@ -102,7 +125,7 @@ def test_an_endless_record(start):
 cells = st.text('ab ,"\n\r_é', max_size=4)
 
 
-@given(st.lists(st.tuples(cells, cells).filter(any)), st.integers(1, 40), st.sampled_from([0, 1]))
+@given(st.lists(st.tuples(cells, cells)), st.integers(1, 40), st.sampled_from([0, 1]))
 def test_what_the_csv_module_writes_is_read_back_in_any_chunks(rows, chunk, quoting):
     text = io.StringIO()
     csv.writer(text, quoting=quoting).writerows([("age", "annual_premium"), *rows])
@@ -118,7 +141,7 @@ def test_any_text_is_split_as_the_csv_module_does_or_is_refused(body, chunk):
         with pytest.raises(csv.Error):
             list(csv.reader(io.StringIO(body, newline=""), strict=True))
     else:
-        expected = [row for row in csv.reader(io.StringIO(body, newline="")) if any(row) or len(row) == 1]
+        expected = [row for row in csv.reader(io.StringIO(body, newline="")) if any(row) or len(row) == 2]
         assert [list(record) for record in records[1:]] == expected
 
 

@@ -56,7 +56,7 @@ class Keeper:
         self._tree = tree
         self._names = [name for name in tree.used_features if name in layout.columns]
         self._columns = [layout.columns[name] for name in self._names]
-        self._has_label = 0 not in layout.columns.values() and not layout.keeps_blank
+        self._has_label = layout.has_label
         self.rows = RowReader(tree, {name: i for i, name in enumerate(self._names)}, options, layout.delimiter)
         """Reads the cells of a `Kept`."""
 

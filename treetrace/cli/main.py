@@ -4,14 +4,13 @@ import os
 import signal
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from keyword import iskeyword
 from typing import Annotated, NoReturn
 
 import typer
 
 from treetrace import __version__
-from treetrace.cli.output import palette_for, tell
+from treetrace.cli.output import palette_for, sparing_inputs, tell
 from treetrace.engine.sink import OutputClosedError
 from treetrace.model.errors import SpecError, TreetraceError
 from treetrace.render.text import safe
@@ -68,14 +67,15 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in names:
-        module = f"treetrace.cli.commands.{name}{'_' * iskeyword(name)}"
-        if find_spec(module):
-            app.command(name)(import_module(module).command)
+        module = import_module(f"treetrace.cli.commands.{name}{'_' * iskeyword(name)}")
+        app.command(name)(sparing_inputs(module.command, getattr(module, "may_replace", None)))
     return app
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, _unwind)
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:  # nohup is respected
+            signal.signal(getattr(signal, name), _unwind)
     chosen = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
     try:
         build_app(chosen or COMMANDS)(prog_name="treetrace")  # the others need not be imported
@@ -93,11 +93,12 @@ def main() -> None:
     except TreetraceError as error:
         _fail(str(error))
     except MemoryError:
-        _fail("There is not enough memory for this job.")
+        pass  # until this block is left, the traceback holds all the memory
     except Exception as error:
         if os.environ.get("TREETRACE_DEBUG"):
             raise
         _fail(f"Internal error: {error!r}. Please report it; TREETRACE_DEBUG=1 shows where it arose.")
+    _fail("There is not enough memory for this job.")
 
 
 def _unwind(number: int, frame: object) -> NoReturn:

@@ -1,9 +1,14 @@
 """Arguments and options that several commands share, declared once."""
 
+from collections.abc import Callable
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from treetrace.model.errors import TreetraceError
+from treetrace.model.numbers import is_number
 
 Spec = Annotated[
     Path,
@@ -27,6 +32,17 @@ Column = Annotated[
     list[str] | None,
     Option("--column", metavar="FEATURE=HEADER", help="Read a feature from this column. Repeatable."),
 ]
+MaxUndetermined = Annotated[
+    str, Option("--max-undetermined", metavar="N", help="Exit 1 past this many undetermined records, or N%.")
+]
+
+
+def allowance(limit: str) -> Callable[[int], Fraction]:
+    """From --max-undetermined: how many may be undetermined among so many records."""
+    amount = limit.removesuffix("%")
+    if not is_number(amount) or float(amount) < 0 or (amount == limit and not amount.isdigit()):
+        raise TreetraceError(f'--max-undetermined takes a count or a share, like 10 or 0.5%; not "{limit}".')
+    return lambda records: Fraction(amount) if amount == limit else Fraction(amount) * records / 100
 
 
 def format_option(*formats: str) -> object:

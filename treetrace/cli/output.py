@@ -1,9 +1,11 @@
 """Choosing a command's format and writing its output. Data goes to stdout, and all else to stderr."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 from treetrace.engine.sink import OutputClosedError, Sink
 from treetrace.model.errors import TreetraceError, did_you_mean
@@ -11,7 +13,7 @@ from treetrace.render.files import open_sink
 from treetrace.render.text import Palette
 
 _FORMATS_BY_EXTENSION = {".txt": "text", ".md": "markdown", ".ndjson": "jsonl", ".yml": "yaml"}
-_KNOWN_FORMATS = ("text", "csv", "tsv", "json", "jsonl", "markdown", "yaml", "gz", "xlsx", "parquet", "html")
+_KNOWN_FORMATS = ("text", "csv", "tsv", "json", "jsonl", "markdown", "yaml", "xlsx", "parquet", "html")
 _WRITE_SIZE = 2**16
 
 
@@ -27,6 +29,29 @@ def choose_format(given: str | None, output: Path | None, formats: Sequence[str]
     if implied in _KNOWN_FORMATS and implied not in formats and implied != "text":
         raise TreetraceError(f"This command cannot write {extension}. Name another file, or give --format: {choices}.")
     return implied if implied in formats else formats[0]
+
+
+def sparing_inputs(
+    command: Callable[..., None], may_replace: Callable[[dict[str, Any]], str | None] | None
+) -> Callable[..., None]:
+    """The command, refusing an output file that would destroy an input or that nothing could read."""
+
+    @wraps(command)
+    def checked(**arguments: Any) -> None:
+        output: Any = arguments.get("output")
+        if output and output.suffix.lower() == ".gz":
+            raise TreetraceError(f"treetrace does not compress. Leave out -o, and add: | gzip > {output}")
+        for name, given in arguments.items() if output and output.is_file() else ():
+            is_input = name != "output" and (isinstance(given, Path) or (name == "path" and given is not None))
+            if is_input and _is_same_file(given, output) and not (may_replace and may_replace(arguments) == name):
+                raise TreetraceError(f"{output} is an input, and this output would not hold all of it. Name another.")
+        command(**arguments)
+
+    return checked
+
+
+def _is_same_file(given: str | Path, output: Path) -> bool:
+    return Path(given).exists() and output.samefile(given)
 
 
 def palette_for(descriptor: int) -> Palette:

@@ -57,6 +57,7 @@ class BatchRouter(Generic[T]):
         for name, cells in self._seen.items():
             cells.update(map(itemgetter(self.router.rows.columns[name]), rows))
             if len(cells) > _COUNTED_LEVELS:  # only the commonest are reported, and memory must stay flat
+                self.router.summary().counts["levels forgotten"] = 1
                 self._seen[name] = Counter(dict(cells.most_common(_COUNTED_LEVELS // 10)))
 
 

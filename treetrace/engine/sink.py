@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 from typing import NamedTuple
 
 from treetrace.model.errors import TreetraceError
@@ -31,7 +32,10 @@ class Sink(NamedTuple):
         rest = memoryview(data)
         try:
             while rest:
-                rest = rest[os.write(self.descriptor, rest) :]
+                try:
+                    rest = rest[os.write(self.descriptor, rest) :]
+                except BlockingIOError:
+                    select.select([], [self.descriptor], [])
         except BrokenPipeError:
             raise OutputClosedError from None
         except OSError as error:

@@ -16,6 +16,7 @@ R = TypeVar("R", covariant=True)
 
 SMALL_INPUT = 2**21
 """Starting workers takes about as long as routing this many bytes."""
+_MAX_WORKERS = 24  # one parent cannot feed more, and each takes ten file descriptors while they start
 
 
 class Job(Protocol[R]):
@@ -63,7 +64,7 @@ def run(
     blocks = chain([first], table.blocks) if first else iter(())
     size = (table.source.size if table.source else None) or 0
     # Workers write to the output themselves, through a descriptor that only POSIX can hand them.
-    workers = min(jobs or usable_cores(), 1 + size // 2**19 if size > small_input > 0 else 64)
+    workers = min(jobs or usable_cores(), _MAX_WORKERS)
     workers = workers if os.name == "posix" else 1
     records = size * (first.text.count("\n") + 1) // len(first.text) if first else 0
     plan = Plan(make_job, table.layout, records // workers if size > small_input else records)

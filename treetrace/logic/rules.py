@@ -65,7 +65,8 @@ class Conjunction:
     @property
     def clauses(self) -> list[Condition]:
         """In order of first appearance."""
-        return [clause.condition for clause in self._clauses.values() if clause.condition != ALWAYS]
+        clauses = [clause.condition for clause in self._clauses.values() if clause.condition != ALWAYS]
+        return [NEVER] if NEVER in clauses else clauses
 
     @property
     def condition(self) -> Condition:
@@ -73,7 +74,7 @@ class Conjunction:
 
     def __str__(self) -> str:
         texts = [clause.text for clause in self._clauses.values() if clause.text != "always"]
-        return " and ".join(texts) if len(texts) > 1 else show(self.condition)
+        return " and ".join(texts) if len(texts) > 1 and "never" not in texts else show(self.condition)
 
 
 def _merged(space: Space, parts: tuple[Condition, ...]) -> Clause:

@@ -12,19 +12,20 @@ _MONTH_NUMBERS = {
     for number, name in enumerate(_MONTHS.split(), 1)
     for spelling in (name, name[:3], name[:4] if name == "september" else name)
 }
-# A time of day leaves the date as it is. With a zone it may not, so then only midnight is taken.
-_TIME = r"(?:[t,]?\s*\b|t)(?:00:00(?::00(?:\.0+)?)?\s*(?:z|utc|[-+][\d:]+)|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?)$"
+_TIME = (
+    r"(?i)(?:,?\s+|t)(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-6]\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[-+][\d:]{2,5}))?$"
+)
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]?\s+"
 _PARTS = r"(\d{1,4}|[a-z]+)(?:st|nd|rd|th)?[-/., ]+(\d{1,2}|[a-z]+)(?:st|nd|rd|th)?[-/., ]+(\d{1,4})"
 _CURE = 'Give the form with --date-format, such as "%d/%m/%Y" or "%m/%d/%Y".'
 
 
 def read_date(cell: str, date_format: str | None) -> int:
-    """The day's number. With a format, ISO dates are still read. Raises CellError."""
-    text = cell.strip()
-    if date_format:
+    """The day's number. A time is dropped. With a format, ISO dates are still read. Raises CellError."""
+    text = re.sub(_TIME, "", cell.strip()[:100]) if ":" in cell else cell.strip()
+    for whole_or_date in (cell.strip(), text) if date_format else ():
         with suppress(ValueError):
-            return datetime.strptime(text, date_format).toordinal()
+            return datetime.strptime(whole_or_date, date_format or "").toordinal()
     with suppress(ValueError):
         if len(text) == 10 or not date_format:
             return date.fromisoformat(text if "W" not in text else "").toordinal()
@@ -41,7 +42,7 @@ def read_date(cell: str, date_format: str | None) -> int:
 
 def _orders(text: str) -> list[tuple[str, str, str]]:
     """Each (year, month, day) that the text may stand for."""
-    match = re.fullmatch(_PARTS, re.sub(_WEEKDAY, "", re.sub(_TIME, "", text)))
+    match = re.fullmatch(_PARTS, re.sub(_WEEKDAY, "", text))
     if not match:
         return []
     first, second, third = match.groups()

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from treetrace.model.errors import TreetraceError
 from treetrace.model.limits import MAX_RECORD_SIZE
+from treetrace.model.numbers import is_number
 from treetrace.records.blocks import too_long, unclosed_quote
 from treetrace.records.columns import Match, Wanted, explain_mismatch, match_columns, resolve_options
 from treetrace.records.options import ReadOptions
 from treetrace.records.source import Source, UndecodableError
 
-DELIMITERS = ",;\t|"
 _SEARCHED_LINES = 200
+_TELLING_RECORDS = 5
 _HEADER_LINES = 100  # a header's cells may hold line breaks, but an open quote must not swallow the file
 
 
@@ -31,9 +32,20 @@ class Layout:
     columns: Mapping[str, int]
     skipped: int = 0
     """Rows above the header."""
-    trailing: bool = False
-    """Records end in separators that the header lacks, as the first one shows."""
-    keeps_blank: bool = False
+    trailing: int = 0
+    """How many separators end each record beyond the header's, as the first records show."""
+    is_typed: bool = False
+    """The one record was given with --set."""
+
+    @property
+    def has_label(self) -> bool:
+        """Whether the first column can name a record: it is not one that the job reads."""
+        return 0 not in self.columns.values() and not self.is_typed
+
+    @property
+    def keeps_empty_cells(self) -> bool:
+        """Whether a row of empty cells is a record. Where the job reads every column, it may well be one."""
+        return self.is_typed or len({*self.columns.values()}) == len(self.header)
 
 
 class _Row(NamedTuple):
@@ -98,8 +110,7 @@ def find_header(source: Source, wanted: Wanted, options: ReadOptions) -> tuple[L
     if header.match.lacking or header.match.doubled:
         finder.check_quotes(header)
         raise explain_mismatch(f"{source.name}, line {header.start + 1}", header.cells, finder.sought, header.match)
-    first, width = finder.row_below(header), len(header.cells)
-    trailing = first is not None and len(first.cells) > width and not "".join(first.cells[width:]).strip()
+    trailing = finder.trailing_separators(header)
     layout = Layout(source.name, header.delimiter, header.cells, text, header.match.columns, header.start, trailing)
     return layout, finder.lines.rest(header.end), header.end + 1
 
@@ -108,15 +119,22 @@ class _Finder:
     def __init__(self, source: Source, wanted: Wanted, options: ReadOptions) -> None:
         self.lines = _Lines(source)
         self.sought, self.required = resolve_options(wanted, options)
-        self.delimiters = options.delimiter or DELIMITERS
+        # The first serves for a file of one column.
+        self.delimiters = options.delimiter or (";,\t|" if options.decimal == "," else ",;\t|")
         csv.field_size_limit(2**31 - 1)
 
     def header(self) -> _Row:
         """The first row that names all the required columns, or else the one that comes nearest."""
         best = None
+        widths = set()
         for row in islice(self.rows(0), _SEARCHED_LINES):
+            # Below rows of its own width, one with numbers in it is a record that happens to hold the name.
+            filled = sum(map(bool, row.cells))
+            if filled > 1 and filled in widths and any(map(is_number, row.cells)):
+                continue
             if not row.match.lacking:
                 return self.below_title(row)
+            widths.add(filled)
             if best is None or row.rank()[:2] > best.rank()[:2] or len(best.cells) == 1 < len(row.cells):
                 best = row
         if best is None:
@@ -143,9 +161,15 @@ class _Finder:
             elif index > start + 100_000:
                 return
 
-    def row_below(self, header: _Row) -> _Row | None:
-        self.delimiters = header.delimiter
-        return next(self.rows(header.end), None)
+    def trailing_separators(self, header: _Row) -> int:
+        """One record with an extra, empty cell may be a broken one. Several in a row show the file's style."""
+        self.delimiters, width = header.delimiter, len(header.cells)
+        surplus = set()
+        for row in islice(self.rows(header.end), _TELLING_RECORDS):
+            if len(row.cells) <= width or "".join(row.cells[width:]).strip():
+                return 0
+            surplus.add(len(row.cells) - width)
+        return min(surplus, default=0)
 
     def split(self, index: int, delimiter: str) -> _Row:
         reader = csv.reader(islice(self.lines.starting_at(index), _HEADER_LINES), delimiter=delimiter)

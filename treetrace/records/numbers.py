@@ -21,7 +21,7 @@ class NumberShortcut:
     """Quick readers of simple cells. Like `float`, they raise ValueError for others, and may give inf or NaN."""
 
     def __init__(self, decimal: str | None, delimiter: str) -> None:
-        self._decimal = decimal
+        self.decimal = decimal
         self.has_point = decimal == "." or (decimal is None and delimiter != ";")
 
     def reader(self, float_safe: bool) -> Callable[[Any], float]:
@@ -35,7 +35,7 @@ class NumberShortcut:
             raise ValueError
         if self.has_point:
             return float(cell)
-        may_be_grouped = "." in cell if self._decimal else cell.rstrip()[-4:-3] in (",", ".")
+        may_be_grouped = "." in cell if self.decimal else cell.rstrip()[-4:-3] in (",", ".")
         if may_be_grouped or not cell.isascii():
             raise ValueError
         return float(cell.replace(",", "."))
@@ -55,6 +55,13 @@ def read_number(cell: str, decimal: str | None, delimiter: str) -> float:
     return _read_formatted(cell, decimal, delimiter)
 
 
+def write_number(text: str, decimal: str | None, delimiter: str) -> str:
+    """A plain number, written so that `read_number` gives it back under the same options."""
+    if decimal == ",":
+        return text.replace(".", ",")
+    return text + "0" if delimiter == ";" and not decimal and _DOTTED_THOUSAND.fullmatch(text) else text
+
+
 def _read_formatted(cell: str, decimal: str | None, delimiter: str) -> float:
     text = cell.strip().translate(_PLAIN_SIGNS)
     sign, digits, has_currency = _undress(text)
@@ -72,6 +79,8 @@ def _read_formatted(cell: str, decimal: str | None, delimiter: str) -> float:
 
 def _undress(text: str) -> tuple[int, str, bool]:
     """The sign and the digits of a number with a currency sign or an accountant's brackets."""
+    if text[1:].lstrip().startswith("(") and category(text[0]) == "Sc":  # $ (5.00)
+        text = f"({text[0]}{text[1:].lstrip()[1:]}"
     bracketed = text.startswith("(") and text.endswith(")")
     match = _DRESSED.fullmatch(text[1:-1] if bracketed else text) if len(text) < 1000 else None
     if not match:

@@ -121,13 +121,12 @@ class RowParser:
         """The text and the cells of each record that is not blank."""
         lines = io.StringIO(block.text, newline="").readlines()
         reader = csv.reader(lines, delimiter=self.layout.delimiter)
-        start = 0
+        start, keeps_empty = 0, self.layout.keeps_empty_cells
         for cells in reader:
             end = reader.line_num
             text = lines[start] if end == start + 1 else self._spanning(lines[start:end], block.line + start)
             start = end
-            # In a file of one column, `""` is how a missing value is told from a blank row.
-            if (any(cells) if len(cells) > 1 else text.strip()) or self.layout.keeps_blank:
+            if text.strip(" \r\n") and (any(cells) or (keeps_empty and len(cells) == self._width)):
                 yield text.rstrip("\r\n"), cells
             else:
                 self.blank_rows += 1
@@ -143,4 +142,4 @@ class RowParser:
     def _differs_only_in_trailing_separators(self, cells: list[str]) -> bool:
         if len(cells) < self._width:
             return len(cells) >= self._named_width
-        return self.layout.trailing and not "".join(cells[self._width :]).strip()
+        return len(cells) - self._width <= self.layout.trailing and not "".join(cells[self._width :]).strip()

@@ -3,12 +3,10 @@
 import codecs
 import io
 import os
+import select
 import stat
-import sys
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
-from typing import cast
 
 from treetrace.model.errors import TreetraceError
 
@@ -28,11 +26,11 @@ class Source:
         self._chunk_bytes = chunk_bytes
         try:
             "\n".encode(self.encoding)
-            self._file = cast(io.BufferedReader, sys.stdin.buffer if path == "-" else Path(path).open("rb"))  # noqa: SIM115
+            self._file = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115
         except (LookupError, ValueError):
             raise TreetraceError(f'"{encoding}" is not an encoding. Try --encoding cp1252 or utf-16.') from None
         except OSError as error:
-            raise TreetraceError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+            raise TreetraceError(f"Cannot read {self.name}: {error.strerror}. Check the path.") from None
         status = os.fstat(self._file.fileno())
         self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
 
@@ -44,8 +42,7 @@ class Source:
         return self.size is not None and os.path.sameopenfile(self._file.fileno(), descriptor)
 
     def close(self) -> None:
-        if self._file is not sys.stdin.buffer:
-            self._file.close()
+        self._file.close()
 
     def pieces(self) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(self.encoding)()
@@ -63,6 +60,11 @@ class Source:
     def undecodable(self, line: int) -> TreetraceError:
         if self.name.lower().endswith((".xlsx", ".xls", ".ods", ".parquet", ".zip")):
             return TreetraceError(f"{self.name} is not a text file. Save it as CSV.")
+        if self.size is None:
+            return TreetraceError(
+                f"{self.name}, line {line}: this is not text in the encoding expected. Give --encoding, such as "
+                "cp1252 or utf-16. If it is compressed, unpack it first, as with zcat."
+            )
         encoding = "UTF-8" if self.encoding == "utf-8-sig" else self.encoding
         return TreetraceError(
             f"{self.name}, line {line}: this is not {encoding} text. Name the file's encoding, such as "
@@ -75,6 +77,13 @@ class Source:
             import gzip
 
             file = gzip.GzipFile(fileobj=self._file)
-        # From a pipe, read1 gives what is there and does not wait for more.
-        read = file.read1 if self.size is None else file.read
-        return iter(lambda: read(self._chunk_bytes), b"")
+        if self.size is None and file is self._file:
+            return iter(self._read_what_has_come, b"")
+        return iter(lambda: file.read(self._chunk_bytes), b"")
+
+    def _read_what_has_come(self) -> bytes:
+        while True:
+            try:
+                return os.read(self._file.fileno(), self._chunk_bytes)
+            except BlockingIOError:  # the program before may have left the pipe non-blocking
+                select.select([self._file], [], [])

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
+from treetrace.model.notation import quoted
 from treetrace.model.tree import Tree
 from treetrace.records.blocks import Block, cut_blocks
 from treetrace.records.cells import RowReader
@@ -59,5 +60,6 @@ def one_record(cells: Mapping[str, str], wanted: Wanted, options: ReadOptions) -
     match = match_columns(header, sought, set())
     if match.doubled:
         raise explain_mismatch("--set", header, sought, match)
-    layout = Layout("--set", delimiter, header, join_cells(header, delimiter), match.columns, keeps_blank=True)
-    return Table(layout, iter([Block((join_cells(cells.values(), delimiter) or '""') + "\n", 1)]), options)
+    layout = Layout("--set", delimiter, header, join_cells(header, delimiter), match.columns, is_typed=True)
+    text = join_cells(cells.values(), delimiter)
+    return Table(layout, iter([Block((text if text.strip() else quoted(text)) + "\n", 1)]), options)

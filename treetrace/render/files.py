@@ -20,7 +20,9 @@ def open_sink(path: Path | None) -> Iterator[Sink]:
         yield STANDARD_OUTPUT
         return
     with _blaming(path):
-        is_stream = str(path).startswith(("/dev/fd/", "/dev/stderr")) or (path.exists() and not path.is_file())
+        is_stream = str(path).startswith(("/dev/fd/", "/proc/self/fd/", "/dev/stderr")) or (
+            path.exists() and not path.is_file()
+        )
         descriptor = os.open(path, _WRITE | os.O_APPEND) if is_stream else None
     if descriptor is None:
         with _replacing(path) as sink:

@@ -50,9 +50,10 @@ def _cause_text(cause: Cause, example: str, layout: Layout) -> str:
 
 
 def _unnamed_levels(summary: Summary) -> Iterator[str]:
+    at_least = "at least " if summary.counts["levels forgotten"] else ""
     by_feature: dict[str, list[str]] = {}
     for (name, level), records in sorted(summary.unnamed.items(), key=lambda item: (-item[1], item[0])):
-        by_feature.setdefault(name, []).append(f'"{level[:60]}" ({records:,})')
+        by_feature.setdefault(name, []).append(f'"{level[:60]}" ({at_least}{records:,})')
     for name, levels in sorted(by_feature.items()):
         others = " and rarer ones" * (len(levels) > 2 * _LISTED)
         yield f"Levels of {name} that the spec never names: {', '.join(levels[: 2 * _LISTED])}{others}."
@@ -64,5 +65,5 @@ def _skipped(summary: Summary, tree: Tree, layout: Layout) -> Iterator[str]:
     if skipped:
         yield f"Skipped {' and '.join(skipped)}."
     absent = [name for name in tree.used_features if name not in layout.columns]
-    if absent and not layout.keeps_blank:
+    if absent and not layout.is_typed:
         yield f"Read as missing, for lack of a column: {', '.join(absent)}."

@@ -8,6 +8,7 @@ from treetrace.model.numbers import is_number
 from treetrace.model.tree import Tree
 from treetrace.records.cells import RowReader
 from treetrace.records.header import Layout
+from treetrace.records.numbers import write_number
 from treetrace.records.rows import Batch, join_cells
 from treetrace.render.json_text import to_json
 
@@ -60,6 +61,7 @@ class CsvFormatter:
     ) -> None:
         self._layout = layout
         self._columns = columns
+        self._decimal = rows.number.decimal
         self._delimiter = delimiter or layout.delimiter
         self._titles = [prefix + name for name in columns]
 
@@ -76,7 +78,10 @@ class CsvFormatter:
         return own + self._delimiter + csv_line(self._titles, self._delimiter)
 
     def present(self, route: Route) -> str:
-        return self._delimiter + csv_line([COLUMNS[name](route) for name in self._columns], self._delimiter)
+        cells = {name: guard_formula(COLUMNS[name](route)) for name in self._columns}
+        if "prediction" in cells and route.tree.target.type == "number":
+            cells["prediction"] = write_number(cells["prediction"], self._decimal, self._delimiter)
+        return self._delimiter + join_cells(cells.values(), self._delimiter) + "\n"
 
     def format(self, batch: Batch, rows: list[list[str]], routed: list[str], numbers: Iterable[int]) -> str:
         delimiter = self._delimiter

@@ -41,9 +41,9 @@ class TextFormatter:
         self._paint = paint
         self._tree = tree
         self._rows = rows
-        self._has_label = 0 not in layout.columns.values() and not layout.keeps_blank
+        self._has_label = layout.has_label
         self._slots = {name: slot for slot, name in enumerate(rows.columns, 2)}
-        self._texts = {name: Memo(partial(_value_text, rows.readers[name]), size=5_000) for name in rows.columns}
+        self._texts = {name: Memo(partial(value_text, rows.readers[name]), size=5_000) for name in rows.columns}
         self._has_alternatives = False
         self._marked: Memo[tuple[Route, frozenset[Condition]], Template] = Memo(
             lambda key: Template(self._parts(*key)), size=5_000
@@ -141,7 +141,7 @@ def _unit(reader: CellReader) -> str:
     return f" {safe(reader.feature.unit)}" if reader.feature.unit else ""
 
 
-def _value_text(reader: CellReader, cell: str) -> str:
+def value_text(reader: CellReader, cell: str) -> str:
     """A plain number as it was typed, and anything else as it was read."""
     value, fault, _ = reader.read(cell)
     if value is None:

@@ -14,7 +14,7 @@ from treetrace.records.header import Layout
 from treetrace.render.json_text import to_json
 from treetrace.render.results import result_text
 from treetrace.render.text import WIDTH, Palette, labelled, pad, paragraph, plural, safe, width_of, wrap
-from treetrace.render.trace_text import _value_text as value_text
+from treetrace.render.trace_text import value_text
 
 _STYLES = {"held": "green", "failed": "bold red", "unknown": "yellow"}
 _WIDEST_CONDITION = 36
@@ -75,7 +75,7 @@ class WhyText:
         self._paint = paint
         self._question = question
         self._rows = rows
-        self._has_label = 0 not in layout.columns.values() and not layout.keeps_blank
+        self._has_label = layout.has_label
         self._conditions = Memo(_text_and_features, _REMEMBERED)
 
     def __call__(self, number: int, row: list[str], answer: Answer) -> str:

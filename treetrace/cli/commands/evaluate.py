@@ -7,7 +7,6 @@ from treetrace.analysis.evaluate import EvaluateJob
 from treetrace.analysis.evaluation import Evaluation
 from treetrace.api import load
 from treetrace.cli import options
-from treetrace.cli.commands.route import _allowed
 from treetrace.cli.output import choose_format, for_format, output_palette, tell
 from treetrace.cli.records import Records, takes_records
 from treetrace.engine import stream
@@ -27,10 +26,7 @@ def command(
     truth: Annotated[str | None, Option("--truth", metavar="COLUMN", help="Score against this column.")] = None,
     format: Annotated[str | None, options.format_option(*FORMATS)] = None,
     output: options.Output = None,
-    max_undetermined: Annotated[
-        str,
-        Option("--max-undetermined", metavar="N", help="Exit 1 past this many undetermined records, or N%."),
-    ] = "0",
+    max_undetermined: options.MaxUndetermined = "0",
     literal: options.Literal = False,
 ) -> None:
     """Count the records at each leaf, and score the predictions.
@@ -41,7 +37,7 @@ def command(
       treetrace evaluate tree.yaml test.csv --truth survived --format json
     """
     format = choose_format(format, output, FORMATS)
-    _allowed(max_undetermined, 0)
+    allowed = options.allowance(max_undetermined)
     tree = load(spec, literal=literal).structure
     with open_sink(output) as sink:
         with records.open(wanted_by(tree, also=() if truth is None else (truth,))) as table:
@@ -51,4 +47,4 @@ def command(
         for_format(sink, format).write(text)
     summary = evaluation.summary
     tell(details_text(summary, tree, table.layout))
-    raise Exit(int(summary.undetermined > _allowed(max_undetermined, summary.records)))
+    raise Exit(int(summary.undetermined > allowed(summary.records)))

@@ -1,6 +1,6 @@
 from hashlib import sha256
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -85,3 +85,7 @@ def _format(to: str | None, output: Path | None) -> str:
     if extension in MODEL_EXTENSIONS and (format, extension) != ("sql", ".txt"):
         raise TreetraceError(f"{output} would be read as a model. End its name in .{format}.")
     return format
+
+
+def may_replace(arguments: dict[str, Any]) -> str | None:
+    return None if _format(arguments["to"], arguments["output"]) == "sql" else "spec"

@@ -1,5 +1,4 @@
 from collections.abc import Callable
-from fractions import Fraction
 from functools import partial
 from typing import Annotated, Any
 
@@ -14,7 +13,6 @@ from treetrace.engine.jobs import FormatterFactory, RouteJob
 from treetrace.engine.nearness import parse_nearness
 from treetrace.engine.summary import Summary
 from treetrace.model.errors import TreetraceError
-from treetrace.model.numbers import is_number
 from treetrace.records.table import row_reader, wanted_by
 from treetrace.render.files import open_sink
 from treetrace.render.summary import summary_text
@@ -39,10 +37,7 @@ def command(
     ] = None,
     columns: options.Columns = None,
     prefix: options.Prefix = "tree_",
-    max_undetermined: Annotated[
-        str,
-        Option("--max-undetermined", metavar="N", help="Exit 1 past this many undetermined records, or N%."),
-    ] = "0",
+    max_undetermined: options.MaxUndetermined = "0",
     literal: options.Literal = False,
 ) -> None:
     """Trace each record to its leaf.
@@ -56,7 +51,7 @@ def command(
     """
     format = choose_format(format, output, FORMATS)
     formatter = _formatter(format, columns, prefix, output_palette(output))
-    _allowed(max_undetermined, 0)
+    allowed = options.allowance(max_undetermined)
     tree = load(spec, literal=literal).structure
     nearness = parse_nearness(tree, near or ())
     wanted = wanted_by(tree, also=() if expect is None else (expect,))
@@ -72,7 +67,7 @@ def command(
         else:
             summary, verdict, disagreements = _reconcile(run, make_job.args, expect, format)
     tell(summary_text(summary, tree, layout) + verdict)
-    raise Exit(int(disagreements > 0 or summary.undetermined > _allowed(max_undetermined, summary.records)))
+    raise Exit(int(disagreements > 0 or summary.undetermined > allowed(summary.records)))
 
 
 def _reconcile(run: Callable[..., Any], routing: tuple[Any, ...], column: str, format: str) -> tuple[Summary, str, int]:
@@ -100,8 +95,7 @@ def _formatter(format: str, columns: str | None, prefix: str, paint: Palette) ->
     return partial(TextFormatter, paint)
 
 
-def _allowed(limit: str, records: int) -> Fraction:
-    amount = limit.removesuffix("%")
-    if not is_number(amount) or float(amount) < 0 or (amount == limit and not amount.isdigit()):
-        raise TreetraceError(f'--max-undetermined takes a count or a share, like 10 or 0.5%; not "{limit}".')
-    return Fraction(amount) if amount == limit else Fraction(amount) * records / 100
+def may_replace(arguments: dict[str, Any]) -> str | None:
+    """Full CSV or TSV holds all of the records, so it can take their file's place."""
+    is_table = choose_format(arguments["format"], arguments["output"], FORMATS) in ("csv", "tsv")
+    return "path" if is_table and arguments["expect"] is None else None
