@@ -160,3 +160,23 @@ def test_what_a_spec_cannot_state_is_refused_by_name(data, cause):
 def test_a_misspelt_strategy_is_refused(key, meant):
     data = document(leaf(1, "lessThan", 2), model=f'{key}="{meant[:-1]}"')
     assert f'Did you mean "{meant}"?' in refusal(data, "model.pmml")
+
+
+SMALL = '<SimplePredicate field="x" operator="lessThan" value="2"/>'
+SHADOW = '<LocalTransformations><DerivedField name="x"><Constant>1</Constant></DerivedField></LocalTransformations>'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (SMALL, SMALL * 2, "more than one predicate"),
+        (SMALL, f'<CompoundPredicate booleanOperator="and">{SMALL}<Flase/></CompoundPredicate>', "Flase"),
+        (SMALL, '<SimpleSetPredicate field="x" booleanOperator="isIn"/>', "no Array"),
+        ("<MiningSchema>", '<MiningSchema><MiningField name="x" outliers="asExtreme"/>', "asExtreme"),
+        ('"double"/><DataField', '"double"><Interval closure="closed"/></DataField><DataField', 'closure="closed"'),
+        ("</MiningSchema>", '</MiningSchema><Targets><Target castInteger="ceil"/></Targets>', '"ceil"'),
+        ("</MiningSchema>", f"</MiningSchema>{SHADOW}", "defined twice"),
+    ],
+)
+def test_a_faulty_part_is_refused_rather_than_passed_over(old, new, cause):
+    assert cause in refusal(document(leaf(1, "lessThan", 2)).decode().replace(old, new), "model.pmml")

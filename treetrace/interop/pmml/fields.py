@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from treetrace.interop.thresholds import above32, ceil32, condition_for, first_double_at32
 from treetrace.model.axes import Axis, LineAxis, axis_for
 from treetrace.model.conditions import MISSING, ORDERINGS, PRESENT, Condition, Literal, Test, negate
-from treetrace.model.errors import TreetraceError
+from treetrace.model.errors import TreetraceError, did_you_mean
 from treetrace.model.features import Feature
 from treetrace.model.numbers import FLOAT32_MAX, float32_text, is_number, number_text, round32
 from treetrace.model.sets import Intervals, Levels, ValueSet
@@ -19,6 +19,7 @@ from treetrace.model.space import Space
 
 _TYPES = {"double": "number", "float": "float32", "integer": "integer", "string": "category"}
 _TYPES |= {"boolean": "boolean", "date": "date"}
+_CLOSURES = ("openClosed", "openOpen", "closedOpen", "closedClosed")
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 
 
@@ -40,6 +41,12 @@ class _Cast(NamedTuple):
 def attribute(element: Element, name: str) -> str:
     if (text := element.get(name)) is None:
         raise ValueError(f'a {element.tag} has no "{name}"')
+    return text
+
+
+def choice(element: Element, name: str, known: Collection[str]) -> str:
+    if (text := attribute(element, name)) not in known:
+        raise TreetraceError(f'{name}="{text}" is not PMML.{did_you_mean(text, known)} Correct it.')
     return text
 
 
@@ -115,6 +122,8 @@ def _cast(name: str, columns: dict[str, Element], derived: dict[str, Element]) -
             )
         types.append(derived[name].get("dataType"))
         name, default = attribute(expression, "field"), expression.get("mapMissingTo", default)
+    if name in derived:
+        raise ValueError(f'the field "{name}" is defined twice')
     first, *later = chain = [attribute(columns[name], "dataType"), *filter(None, reversed(types))]
     is_widened = first in ("boolean", "integer", "float", "double") and set(later) <= {"float", "double"}
     if first not in _TYPES or not (is_widened or set(later) <= {first}):
@@ -231,7 +240,7 @@ class _Column:
         return edges
 
     def _within(self, interval: Element) -> ValueSet:
-        closure, values = attribute(interval, "closure"), self.axis.everything.with_missing(False)
+        closure, values = choice(interval, "closure", _CLOSURES), self.axis.everything.with_missing(False)
         types = (self.data_type, "double")  # a margin stays a double, even on a float
         if (low := interval.get("leftMargin")) is not None:
             values &= self.passing(types, ">=" if closure.startswith("closed") else ">", [low])

@@ -7,19 +7,22 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from treetrace.interop.assembly import Sketch, assemble
-from treetrace.interop.pmml.fields import Fields, attribute
+from treetrace.interop.pmml.fields import Fields, attribute, choice
 from treetrace.interop.pmml.results import Results
 from treetrace.interop.pmml.splits import PREDICATES, Chain, Outcomes, Predicates, link
-from treetrace.model.errors import LimitError, TreetraceError, did_you_mean
+from treetrace.model.errors import LimitError, TreetraceError
 from treetrace.model.limits import MAX_NODES
 from treetrace.model.results import Result
 from treetrace.model.tree import STOP, Tree
 
 _NOT_MODELS = ("Header", "MiningBuildTask", "DataDictionary", "TransformationDictionary", "Extension")
 _BLENDING = ("weightedConfidence", "aggregateNodes")
-_STRATEGIES = {
-    "missingValueStrategy": ("none", "defaultChild", "lastPrediction", "nullPrediction", *_BLENDING),
-    "noTrueChildStrategy": ("returnNullPrediction", "returnLastPrediction"),
+# The attributes that decide an answer, so that a misspelt value must not pass for the default.
+_CHOICES = {
+    (".", "missingValueStrategy"): ("none", "defaultChild", "lastPrediction", "nullPrediction", *_BLENDING),
+    (".", "noTrueChildStrategy"): ("returnNullPrediction", "returnLastPrediction"),
+    ("MiningSchema/MiningField", "outliers"): ("asIs", "asMissingValues", "asExtremeValues"),
+    ("Targets/Target", "castInteger"): ("round", "ceiling", "floor"),
 }
 
 
@@ -52,9 +55,9 @@ def _tree_model(document: Element) -> Element:
     model = models[0]
     if model.get("isScorable") in ("false", "0"):
         raise TreetraceError('the model says isScorable="false". Export it for scoring.')
-    for key, known in _STRATEGIES.items():
-        if (strategy := model.get(key, known[0])) not in known:
-            raise TreetraceError(f'{key}="{strategy}" is not PMML.{did_you_mean(strategy, known)} Correct it.')
+    for (path, key), known in _CHOICES.items():
+        for element in model.iterfind(f"{path}[@{key}]"):
+            choice(element, key, known)
     if (strategy := model.get("missingValueStrategy", "none")) in _BLENDING:
         raise TreetraceError(
             f'missingValueStrategy="{strategy}" blends several leaves, and a route ends at one. Change it to '
@@ -98,10 +101,10 @@ class _Model:
         return assemble(root, self.fields.space, self.results.target(), description, self.fields.open_levels)
 
     def _chain(self, node: Element) -> Chain:
-        predicate = next((part for part in node if part.tag in PREDICATES), None)
-        if predicate is None:
-            raise ValueError(f"node {self.sketches[node].id} has no predicate")
-        return self.predicates.chain(predicate)
+        found = [part for part in node if part.tag in PREDICATES]
+        if len(found) != 1:
+            raise ValueError(f"node {self.sketches[node].id} has {'more than one' if found else 'no'} predicate")
+        return self.predicates.chain(found[0])
 
     def _outcomes(self, node: Element, children: list[Element]) -> Outcomes:
         sketch = self.sketches[node]

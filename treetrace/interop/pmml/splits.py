@@ -69,7 +69,7 @@ class Predicates:
             return [self._simple(predicate)]
         if depth > _MAX_NESTING:
             raise LimitError(f"predicates are nested past the limit of {_MAX_NESTING}. Flatten them.")
-        chains = [self.chain(part, depth + 1) for part in predicate if part.tag in PREDICATES]
+        chains = [self.chain(part, depth + 1) for part in predicate if part.tag != "Extension"]
         operator = attribute(predicate, "booleanOperator")
         if not chains or operator not in ("surrogate", "and", "or", "xor"):
             raise ValueError(f'a CompoundPredicate has "{operator}" and {len(chains)} parts')
@@ -103,13 +103,17 @@ class Predicates:
     def _simple(self, predicate: Element) -> Truth:
         if predicate.tag in ("True", "False"):
             return Truth(ALWAYS, NEVER) if predicate.tag == "True" else Truth(NEVER, ALWAYS)
+        if predicate.tag not in PREDICATES:
+            raise ValueError(f"a {predicate.tag} stands where a predicate should")
         is_set = predicate.tag == "SimpleSetPredicate"
         name = attribute(predicate, "booleanOperator" if is_set else "operator")
         if name not in _OPERATORS or is_set != name.endswith("In"):
             raise ValueError(f'"{name}" is not an operator of a {predicate.tag}')
         texts: tuple[str, ...] = ()
         if is_set:
-            items = _ARRAY_ITEM.findall(predicate.findtext("Array") or "")
+            if (array := predicate.findtext("Array")) is None:
+                raise ValueError("a SimpleSetPredicate has no Array")
+            items = _ARRAY_ITEM.findall(array)
             texts = tuple((quoted or bare).replace('\\"', '"') for quoted, bare in items)
         elif not name.endswith("Missing"):
             texts = (attribute(predicate, "value"),)
