@@ -142,7 +142,7 @@ class IntegerInput(NumberInput):
         if all(abs(float(typed)) < 2**53 for typed in (*self.literals, *limits)):
             return self._double()
         fits = between(self._raw(), whole(-_LARGEST_BIGINT + 1), whole(_LARGEST_BIGINT - 1023))
-        sign = [(exp.GT, _LARGEST_BIGINT), (exp.LT, -_LARGEST_BIGINT)]
+        sign: list[tuple[type[Sql], int]] = [(exp.GT, _LARGEST_BIGINT), (exp.LT, -_LARGEST_BIGINT)]
         clamped: list[Arm] = [(side(this=self._double(), expression=whole(0)), whole(end)) for side, end in sign]
         return case([(terms.is_null(self._double()), exp.Null()), (fits, cast(self._raw(), "bigint")), *clamped])
 
