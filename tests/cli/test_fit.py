@@ -28,7 +28,7 @@ def test_from_records_to_a_spec_that_checks_and_evaluates(write, tmp_path):
         (("--cp", "nan"), "--cp takes"),
         (("--test-fraction", "25"), "--test-fraction takes"),
         (("--task", "guess"), "class or number"),
-        (("-o", "sales.csv", "--format", "yaml"), "would replace the records"),
+        (("-o", "sales.csv", "--format", "yaml"), "is an input"),
         (("-o", "tree.txt"), "read as a model"),
     ],
 )

@@ -170,12 +170,12 @@ class RuleBook:
         result = leaf.result
         prediction, fallback = (
             self.tree.target.prediction(result),
-            leaf in self._below_fallback or bool(leaf.split),
+            leaf in self.below_fallback or bool(leaf.split),
         )
         return Rule(leaf.id, text, prediction, result.n, result.shares(), boundaries, fallback, leaf, clauses)
 
     @cached_property
-    def _below_fallback(self) -> set[Node]:
+    def below_fallback(self) -> set[Node]:
         """The nodes that some record reaches with the help of a fallback."""
         below: set[Node] = set()
         for node in self.tree.nodes:

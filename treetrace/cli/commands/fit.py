@@ -106,8 +106,6 @@ def _check_files(records: Records, output: Path | None) -> None:
         raise TreetraceError("fit cannot learn from the one record of --set. Name a CSV file.")
     if output and is_model(output, b""):
         raise TreetraceError(f"{output} would be read as a model, not as a spec. End its name in .yaml or .json.")
-    if output and output.is_file() and Path(records.path or "-").is_file() and output.samefile(records.path or "-"):
-        raise TreetraceError(f"The spec would replace the records in {output}. Give -o another file.")
 
 
 def _check_values(task: str | None, cp: float, test_fraction: float) -> None:
