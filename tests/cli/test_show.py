@@ -20,6 +20,12 @@ def test_text_fits_80_columns(spec):
     assert max(len(line) for done in runs for line in (done.stdout + done.stderr).splitlines()) <= 80
 
 
+def test_a_long_name_puts_its_value_on_the_next_line(write):
+    name = "months_since_the_last_claim_paid"
+    spec = write("a.yaml", f"tree: {{branches: [{{when: {name} < 4, predict: 1}}, {{when: otherwise, predict: 2}}]}}")
+    assert max(map(len, run("route", spec, "--set", f"{name}=4").stdout.splitlines())) <= 80
+
+
 @pytest.mark.parametrize("command", [["show"], ["rules", "--raw"], ["route", "--set", "x=500"], ["check"]])
 def test_a_tree_500_deep(command, write):
     done = run(command[0], write("deep.json", chain(500)), *command[1:])

@@ -22,6 +22,7 @@ from treetrace.render.text import WIDTH, Palette, labelled, pad, safe, width_of,
 
 _REMARKS = {"boundary": "on the boundary", "near": "near the boundary", "float32": "rounded to float32"}
 _WIDEST_CONDITION = 36
+_WIDEST_START = 50  # of a condition and a name together, which leaves room for a value and a remark
 _HOLDS = " ✓"
 
 
@@ -96,7 +97,8 @@ class TextFormatter:
         is_long = width_of(text) > column
         yield f"{branch} " + (f"\n{stem}  ".join(wrap(text, WIDTH - 3)) if is_long else pad(text, column))
         for index, name in enumerate(features_in(step.condition)):
-            yield f"\n{stem}  {' ' * column}" if index or is_long else ""
+            has_room = column + width_of(name) <= _WIDEST_START
+            yield f"\n{stem}  {' ' * column * has_room}" if index or is_long or not has_room else ""
             yield from (f"   {safe(show_subject(name))} = ", self._slots.get(name, "(missing)"))
             kinds = sorted({kind for subject, kind in step.remarks if name in subject_features(subject)})
             remarks = [_REMARKS[kind] for kind in kinds] + ["fallback"] * (step.by_fallback and not index)

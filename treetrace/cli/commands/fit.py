@@ -58,7 +58,7 @@ def command(
     format: Annotated[str | None, options.format_option(*FORMATS)] = None,
     output: options.Output = None,
 ) -> None:
-    """Fit a tree to records, write its spec, and show its rules and fit.
+    """Fit a tree to records, and write its spec.
 
     \b
     Examples:
