@@ -1,6 +1,6 @@
 """What `plot` and `report` cost beside `evaluate`, and whether memory and the page stay flat.
 
-    python tests/benchmarks/pictures.py [RECORDS] [DEPTH]
+    python -m tests.benchmarks.pictures [RECORDS] [DEPTH]
 
 Each command runs on RECORDS records and on a quarter as many, through a tree of 2**DEPTH leaves.
 """
@@ -11,10 +11,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from timing import TREETRACE, best_of, measure
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
-from pictured import balanced
+from tests.benchmarks.timing import TREETRACE, best_of, measure
+from tests.pictured import balanced
 
 
 def write_records(path, count, leaves):

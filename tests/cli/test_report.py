@@ -10,7 +10,7 @@ from treetrace import __version__
 
 
 def report(*arguments, **options):
-    done = run("report", *arguments, "-o", "-", **options)
+    done = run("report", *arguments, "-o", "-", "--max-undetermined", "100%", **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -43,6 +43,20 @@ def test_only_the_label_and_the_trees_columns_are_embedded(write):
     assert re.findall(r"<summary><span>Record (\d) <b>(\w?)", page) == [("3", "C"), ("4", ""), ("2", "B"), ("1", "A")]
 
 
+def test_undetermined_records_are_a_finding_and_the_page_is_still_written(write):
+    arguments = "report", write("tree.json", balanced(1)), write("records.csv", "id,x\nA,0\nB,\n"), "-o", "-"
+    done = run(*arguments)
+    assert done.returncode == 1 and done.stdout.endswith("</html>")
+    assert run(*arguments, "--max-undetermined", "1").returncode == 0
+
+
+def test_no_prediction_is_rounded_without_saying_so(write):
+    spec = write("tree.yaml", "tree: {predict: 22.532806324110698}")
+    text = text_of(report(spec, write("records.csv", "id,y\nA,20\n"), "--truth", "y"))
+    assert "1 ≈ 22.53 1 100.0%" in text and "→ leaf 1: 22.532806324110698" in text
+    assert "The evaluation also sums up the column y." in text
+
+
 def test_users_text_stays_text(write):
     cells = ['"' + text.replace('"', '""') + '"' for text in AWKWARD]
     records = write("a&b.csv", "id,kind\n" + "".join(f"{cell},{cell}\n" for cell in cells) + "\u202eid,<i>x\n")
@@ -58,6 +72,7 @@ def test_a_large_file_gives_one_bounded_page_however_many_processes_read_it(writ
     page = report(*arguments, "--jobs", "1")
     assert page == report(*arguments, "--jobs", "2")
     assert page.count("<summary><span>Record") == 1000 and "Record 40001 <b>last" in page
+    assert "It has 1 of the 1 undetermined." in page
     assert "1,000 of the 40,001" in page and len(page) < 1_600_000
 
 

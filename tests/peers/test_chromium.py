@@ -1,5 +1,6 @@
 """The report in the `chromium` on PATH, opened as a file. Run by .ci/pictures."""
 
+import json
 import shutil
 
 import pytest
@@ -27,7 +28,7 @@ def report(browser, tmp_path):
     file, events, pages = tmp_path / "report.html", [], []
 
     def opened(*arguments, width=1300, **options):
-        assert run("report", *arguments, "-o", file).returncode == 0
+        assert run("report", *arguments, "-o", file, "--max-undetermined", "100%").returncode == 0
         pages.append(page := browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options))
         for kind in ("console", "pageerror", "dialog"):
             page.on(kind, lambda event: events.append(str(event)))
@@ -139,3 +140,15 @@ def test_a_tree_of_4096_leaves_stays_usable(report, write, tmp_path):
     assert len(lit(page)) == 7
     expect(page.locator("g.lit[id^=n]").last).to_be_in_viewport()
     expect(page.locator("#chosen")).to_contain_text("inside the folded node")
+
+
+def test_rules_too_long_for_5_mb_are_joined_from_their_clauses(report, write, tmp_path):
+    names = [f"`{'long ' * 50}{AWKWARD[0]} {index}`" for index in range(200)]
+    node = {"predict": -1}
+    for index, name in reversed(list(enumerate(names))):
+        node = {"branches": [{"when": f"{name} < 1", "predict": index}, {"when": f"{name} >= 1", **node}]}
+    page = report(write("long.json", json.dumps({"tree": node})))
+    assert (tmp_path / "report.html").stat().st_size < 1_500_000
+    assert page.locator("#rules li code").last.text_content() == "\nand ".join(f"{name} >= 1" for name in names)
+    page.get_by_label("Search the rules").fill("199` < 1")
+    assert page.locator("#rules li:visible").count() == 1

@@ -10,7 +10,6 @@ from tests.strategies import specs
 from tests.support import EXAMPLES, chain, tree_of
 from treetrace.model.errors import LimitError
 from treetrace.model.notation import show
-from treetrace.model.results import Result, Target
 from treetrace.render.picture import diagram as diagram_module
 from treetrace.render.picture.canvas import scene_bytes
 from treetrace.render.picture.diagram import Diagram
@@ -19,7 +18,7 @@ from treetrace.render.picture.fonts import Lettering, text_width
 from treetrace.render.picture.graph_text import dot_text, mermaid_text
 from treetrace.render.picture.scene import Box, Scene, Text
 from treetrace.render.picture.svg import svg_text
-from treetrace.render.picture.wording import amount, percent, short_result
+from treetrace.render.picture.wording import amount, percent, short_results
 
 
 def diagram_of(spec, **options):
@@ -132,10 +131,22 @@ def test_many_classes_share_a_colour_and_a_line():
 
 @pytest.mark.parametrize(
     ("stated", "shown"),
-    [("11.3333", "11.3333"), ("22.532806324110698", "≈ 22.53"), ("1234567.891", "≈ 1234568"), ("123456789",) * 2],
+    [
+        (["11.3333", "1234567.89"], ["11.3333", "1234567.89"]),
+        (["22.532806324110698", "1234567.891234567"], ["≈ 22.53", "≈ 1234568"]),
+        (["22.532806324110698", "22.534106324110698"], ["≈ 22.533", "≈ 22.534"]),
+        (["0.33333333333333331", "0.33333333333333337"], ["≈ 0.3333", "≈ 0.3333"]),
+    ],
 )
-def test_a_shortened_result_says_so(stated, shown):
-    assert short_result(Target(), Result(stated)) == shown
+def test_a_shortened_result_says_so_and_tells_leaves_apart(stated, shown):
+    branches = [{"when": when, "predict": text} for when, text in zip(("x < 1", "x >= 1"), stated, strict=True)]
+    assert list(short_results(tree_of({"tree": {"branches": branches}}).structure).values()) == ["", *shown]
+
+
+@pytest.mark.parametrize(("n", "is_said"), [(3, True), (10, False)])
+def test_weighted_counts_are_said_to_be_so(n, is_said):
+    (caption,) = diagram_of({"tree": {"n": n, "weight": 10, "counts": {"a": 7.5, "b": 2.5}}}).captions()
+    assert ("weighted" in caption) == is_said
 
 
 def test_rounded_figures_never_claim_all_or_nothing():

@@ -126,5 +126,7 @@ def _all_records(tree: Tree, records: Records, wishes: Wishes) -> Survey | None:
     if wishes.row and not found.chosen:
         count = plural(found.traffic.records, "record")
         raise TreetraceError(f"There is no row {wishes.row:,}: {table.layout.name} has {count}. Give a lower --row.")
-    tell(details_text(found.evaluation.summary, tree, table.layout))
+    summary = found.evaluation.summary
+    if details := details_text(summary, tree, table.layout):
+        tell(f"{plural(summary.records, 'record')}, {summary.undetermined:,} undetermined.\n{details}")
     return found

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from treetrace import __version__
 from treetrace.analysis.survey import Wishes, survey
@@ -25,6 +25,7 @@ def command(
     depth: Annotated[
         int | None, Option("--depth", min=0, metavar="N", help="Fold what lies deeper in the picture.")
     ] = None,
+    max_undetermined: options.MaxUndetermined = "0",
     literal: options.Literal = False,
 ) -> None:
     """Write one self-contained page for a reviewer.
@@ -38,6 +39,7 @@ def command(
         raise TreetraceError(f'A report is a web page. End "{output}" in .html; a browser can print that as a PDF.')
     if truth is not None and not records.given:
         raise TreetraceError("--truth names a column of RECORDS. Name the file too, or - for standard input.")
+    allowed = options.allowance(max_undetermined)
     require("plot", "matplotlib", "jinja2")
     from treetrace.render.report.page import SAMPLED_RECORDS, Source, report_html
 
@@ -50,4 +52,6 @@ def command(
         source = Source(spec.name, examined.data, examined.problems, __version__, literal)
         sink.write(report_html(tree, source, found, depth))
     if found:
-        tell(summary_text(found.evaluation.summary, tree, found.layout))
+        summary = found.evaluation.summary
+        tell(summary_text(summary, tree, found.layout))
+        raise Exit(int(summary.undetermined > allowed(summary.records)))

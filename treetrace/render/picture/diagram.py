@@ -92,6 +92,7 @@ class Diagram:
         self.has_chosen_depth = depth is not None
         self.colours = Colours(tree)
         self.covers = _covers(tree)
+        self.results = wording.short_results(tree)
         self._lit = set(tree.path_to(record.route.end)) if record else set()
         steps = record.route.steps if record else []
         self._fallbacks = {step.to: step.condition for step in steps if step.by_fallback and step.to is not step.node}
@@ -126,19 +127,21 @@ class Diagram:
         target, found = self.tree.target, []
         if any(card.cover for card in self.cards):
             found.append("n counts training records.")
+        if any(_has_weighted_counts(card.node.result) for card in self.cards):
+            found.append("The classes' figures are weighted.")
         if self.traffic:
             found.append(f"Edges show where {plural(self.traffic.records, 'record')} went.")
             if self.traffic.malformed:
                 found.append(f"{plural(self.traffic.malformed, 'malformed record')} entered no node.")
         elif any(card.edge and card.edge.flow is not None for card in self.cards):
-            found.append("Wider edges carry more of them.")
+            found.append("Wider edges carry more records.")
         if target.threshold is not None and all(card.node.result.predict is None for card in self.cards):
             found.append(f"The result is {target.positive} at a probability of {target.threshold} or more.")
         return [text for text in (" ".join(found), self.folding) if text]
 
     def _card(self, node: Node, number: int, level: int) -> Card:
         is_folded = bool(node.split) and level >= self.depth and node not in self._unfolded
-        headline = wording.short_result(self.tree.target, node.result)
+        headline = self.results[node]
         if not headline and node.split and not is_folded:
             subject = sole_subject(Junction("or", tuple(child.when for child in node.children)))
             headline = "" if subject is None else f"{subject if isinstance(subject, str) else show_subject(subject)}?"
@@ -210,6 +213,12 @@ class Diagram:
         if node in self._fallbacks:
             remarks.append(Remark(f"this record, by fallback: {show(self._fallbacks[node])}", True))
         return Edge(show(node.when), remarks, flow, node in self._fallbacks)
+
+
+def _has_weighted_counts(result: Result) -> bool:
+    if not result.counts or result.weight is None or result.n is None:
+        return False
+    return not math.isclose(sum(result.counts.values()), result.n)
 
 
 def _covers(tree: Tree) -> dict[Node, float | None]:

@@ -131,7 +131,7 @@ class Panels:
         entries: list[tuple[list[str], str]] = [([], f"{target.name}:")] if target.name else []
         entries += [([colour], name) for name, colour in colours.legend()]
         if colours.extremes:
-            low, high = (wording.short_result(target, node.result) for node in colours.extremes)
+            low, high = (self._diagram.results[node] for node in colours.extremes)
             entries += [([], low), ([ramp(step / 7) for step in range(8)], high)] if low != high else [([], low)]
         x = 0.0
         for swatches, name in entries:

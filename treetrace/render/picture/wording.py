@@ -10,7 +10,7 @@ from treetrace.model.results import Result, Target
 from treetrace.model.tree import STOP, Node, Split, Tree
 from treetrace.render.results import result_text
 
-_LONGEST_RESULT = 8  # digits
+_LONGEST_RESULT = 12  # digits: what a person typed stays whole
 _SHORT_RESULT = 4
 
 
@@ -18,15 +18,26 @@ def node_name(node: Node) -> str:
     return f"{'Node' if node.split else 'Leaf'} {node.id}"
 
 
-def short_result(target: Target, result: Result) -> str:
-    """A fitted mean has 17 digits, which would drown the picture: it becomes `≈ 22.53`."""
+def short_results(tree: Tree) -> dict[Node, str]:
+    """A fitted mean has 17 digits, which would drown the picture: it becomes `≈ 22.53`, or longer if leaves differ."""
+    numbers = {Decimal(leaf.result.predict or 0) for leaf in tree.leaves} if tree.target.type == "number" else set()
+    choices = range(_SHORT_RESULT, _LONGEST_RESULT + 1)
+    digits = max(choices, key=lambda digits: len({_shortened(number, digits) for number in numbers}))
+    return {node: _short_result(tree.target, node.result, digits) for node in tree.nodes}
+
+
+def _short_result(target: Target, result: Result, digits: int) -> str:
     if target.type != "number" or result.predict is None:
         return result_text(target, result)
     stated = Decimal(result.predict)
-    short = Context(prec=max(_SHORT_RESULT, stated.adjusted() + 1)).plus(stated)
-    if len(stated.as_tuple().digits) <= _LONGEST_RESULT or short == stated:
+    if (short := _shortened(stated, digits)) == stated:
         return result_text(target, result)
     return "≈ " + result_text(target, result._replace(predict=decimal_text(short)))
+
+
+def _shortened(number: Decimal, digits: int) -> Decimal:
+    is_long = len(number.as_tuple().digits) > _LONGEST_RESULT
+    return Context(prec=max(digits, number.adjusted() + 1)).plus(number) if is_long else number
 
 
 def amount(count: float) -> str:
@@ -53,7 +64,7 @@ def fallback_summary(split: Split) -> str:
 def record_outcome(tree: Tree, record: TracedRecord) -> str:
     route = record.route
     if route.leaf:
-        return f"leaf {route.leaf.id}: {short_result(tree.target, route.leaf.result)}"
+        return f"leaf {route.leaf.id}: {result_text(tree.target, route.leaf.result)}"
     return "undetermined" + f" at node {route.end.id}" * bool(route.decisions)
 
 
@@ -63,7 +74,7 @@ def record_caption(tree: Tree, record: TracedRecord) -> list[str]:
     halted = route.end.split.conditions() if route.end.split and route.decisions else []
     names = features_in(*(step.condition for step in route.steps), *halted)
     values = ", ".join(f"{show_subject(name)} = {record.value(name)}" for name in names)
-    who = " ".join(filter(None, [f"Record {record.row}" if record.row else "The record", record.label]))
+    who = ", ".join(filter(None, [f"Record {record.row}" if record.row else "The record", record.label]))
     outcome = f"{who}{f' ({values})' if values else ''} → {record_outcome(tree, record)}"
     return [outcome, *(note.text for note in route.notes)]
 

@@ -107,7 +107,12 @@ class Entries:
                 yield "Observed", f"{about}: {cells['Observed' if leaf.counts else 'Observed mean']}"
 
 
-def listed_records(records: Sequence[TracedRecord], html: Callable[[TracedRecord], str], room: int) -> list[Markup]:
+class Listed(NamedTuple):
+    kind: str
+    html: Markup
+
+
+def listed_records(records: Sequence[TracedRecord], html: Callable[[TracedRecord], str], room: int) -> list[Listed]:
     """As many of the most deserving as fit in so many bytes, by kind and then by row."""
     listed = []
     for record in records:
@@ -118,7 +123,7 @@ def listed_records(records: Sequence[TracedRecord], html: Callable[[TracedRecord
             continue
         room -= size
         listed.append((KINDS.index(kind_of(record.route)), record.row, Markup(text)))
-    return [text for _, _, text in sorted(listed)]
+    return [Listed(KINDS[rank], text) for rank, _, text in sorted(listed)]
 
 
 def _facts(rule: Rule) -> Iterator[tuple[str, str]]:

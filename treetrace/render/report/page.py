@@ -1,6 +1,7 @@
 """The page. All of it is rendered here; its script only searches, zooms and lights paths that are given to it."""
 
 from base64 import b64encode
+from collections.abc import Callable
 from dataclasses import fields
 from functools import partial
 from hashlib import sha256
@@ -21,13 +22,14 @@ from treetrace.render.picture.diagram import Diagram
 from treetrace.render.picture.drawing import draw
 from treetrace.render.picture.fonts import Lettering
 from treetrace.render.picture.svg import svg_text
-from treetrace.render.report.entries import Entries, listed_records
+from treetrace.render.report.entries import Entries, RuleEntry, listed_records
 from treetrace.render.report.scores import scores_of
 from treetrace.render.text import plural, safe
 
 SAMPLED_RECORDS = 1000
 _WHOLE_PICTURE = 600  # nodes
 # To keep the page under 5 MB, a long list of rules stops spelling out each boundary, and then the sample shrinks.
+# If that is not enough, each clause is stored once and the script joins them into rules.
 _PAGE_BYTES = 4_900_000
 _LEAST_RECORD_BYTES, _MOST_RECORD_BYTES = 150_000, 1_500_000
 
@@ -46,8 +48,8 @@ def report_html(tree: Tree, source: Source, survey: Survey | None = None, depth:
     templates = _environment()
     diagram = Diagram(tree, depth, survey.traffic if survey else None, whole=_WHOLE_PICTURE)
     entries = Entries(diagram, survey.evaluation if survey else None)
-    script = _asset("report.js")
-    page = partial(
+    rules, script = list(entries.rules()), _asset("report.js")
+    page: Callable[..., str] = partial(
         templates.get_template("report.html").render,
         tree=tree,
         title=tree.name or source.name,
@@ -57,7 +59,7 @@ def report_html(tree: Tree, source: Source, survey: Survey | None = None, depth:
         missing_rules=_missing_rules(tree),
         picture=Markup(svg_text(draw(diagram, Lettering()))),
         parents={child.number: card.number for card in diagram.cards for child in card.children},
-        rules=list(entries.rules()),
+        rules=rules,
         survey=survey,
         records_name=PurePath(survey.layout.name).name if survey else "",
         read_options=_given(survey.options) if survey else [],
@@ -66,15 +68,27 @@ def report_html(tree: Tree, source: Source, survey: Survey | None = None, depth:
         script=script,
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
-    without_records = page(records=[], is_brief=False)
-    if is_brief := len(without_records) > _PAGE_BYTES - _MOST_RECORD_BYTES:
-        without_records = page(records=[], is_brief=True)
+    page, size = _compacted(page, rules)
     if not survey:
-        return without_records
-    room = min(max(_PAGE_BYTES - len(without_records.encode()), _LEAST_RECORD_BYTES), _MOST_RECORD_BYTES)
+        return page(records=[])
+    room = min(max(_PAGE_BYTES - size, _LEAST_RECORD_BYTES), _MOST_RECORD_BYTES)
     record_html = templates.get_template("record.html").render
     records = listed_records(survey.traces, lambda record: record_html(record=entries.record(record)), room)
-    return page(records=records, is_brief=is_brief)
+    return page(records=records)
+
+
+def _compacted(page: Callable[..., str], rules: list[RuleEntry]) -> tuple[Callable[..., str], int]:
+    """The fullest form of the page that leaves room for records, and its size without them."""
+    clauses = dict.fromkeys(phrase for rule in rules for phrase in rule.rule)
+    numbers = {phrase: number for number, phrase in enumerate(clauses)}
+    for form, room in (
+        (partial(page, is_brief=False, clause_numbers={}), _MOST_RECORD_BYTES),
+        (partial(page, is_brief=True, clause_numbers={}), _LEAST_RECORD_BYTES),
+        (partial(page, is_brief=True, clause_numbers=numbers), 0),
+    ):
+        if (size := len(form(records=[]).encode())) + room <= _PAGE_BYTES:
+            break
+    return form, size
 
 
 def _environment() -> Environment:
@@ -86,7 +100,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: safe(value) if type(value) is str else value,  # no text may reorder its neighbours
     )
-    templates.filters.update(plural=plural, thousands="{:,}".format)
+    templates.filters.update(plural=plural, thousands="{:,}".format, printable=safe)
     return templates
 
 

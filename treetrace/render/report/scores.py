@@ -5,6 +5,7 @@ from typing import NamedTuple
 from treetrace.analysis.evaluation import ClassScores, Evaluation
 from treetrace.analysis.survey import Survey
 from treetrace.render.evaluation_text import amount_text, leaf_cells, rate_text, truths_text
+from treetrace.render.picture.wording import short_results
 from treetrace.render.summary import details_text
 
 _TABLED_LEAVES = 64  # beyond this, the figures stand only beside each rule
@@ -76,7 +77,8 @@ def _class_tables(scores: ClassScores, evaluation: Evaluation) -> list[Table]:
 def _leaf_tables(evaluation: Evaluation) -> list[Table]:
     if len(evaluation.leaves) > _TABLED_LEAVES:
         return []
-    rows = [leaf_cells(evaluation, leaf) for leaf in evaluation.leaves]
+    results = short_results(evaluation.tree)
+    rows = [leaf_cells(evaluation, leaf) | {"Prediction": results[leaf.node]} for leaf in evaluation.leaves]
     titles = [title for title in rows[0] if title in ("Leaf", "Prediction") or any(row[title] != "-" for row in rows)]
     caption = "By leaf"
     if "Stated" in titles or "Observed" in titles:

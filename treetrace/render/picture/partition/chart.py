@@ -41,6 +41,7 @@ class Chart:
     def __init__(self, partition: Partition, spell: Lettering) -> None:
         self.partition, self.tree, self.spell = partition, partition.tree, spell
         self.tiles, self.colours = tiles(self.tree), Colours(self.tree)
+        self.results = wording.short_results(self.tree)
         self.dots = partition.points.dots if partition.points else []
         places = [dot.place for dot in self.dots] + ([partition.spot] if partition.spot else [])
         self.scales = [
@@ -122,7 +123,7 @@ class Chart:
             return
         x, y, widest = WIDTH + 22 + self._elbow_room, float(HEIGHT), 0.0
         for rule in RuleBook(self.tree).rules(leaves):
-            name = self.spell(f"Leaf {rule.leaf}: {wording.short_result(self.tree.target, rule.node.result)}")
+            name = self.spell(f"Leaf {rule.leaf}: {self.results[rule.node]}")
             lines = wrap(map(self.spell, clause_phrases(rule.clauses)), 44)
             if y < 0:
                 x, y, widest = x + widest + 18, HEIGHT, 0

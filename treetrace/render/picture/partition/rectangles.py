@@ -8,7 +8,6 @@ from matplotlib.colors import Normalize, to_hex
 
 from treetrace.analysis.points import Dot
 from treetrace.model.tree import Node
-from treetrace.render.picture import wording
 from treetrace.render.picture.colours import ALERT, INK, MUTED, OTHER, RULE, WHITE, mix
 from treetrace.render.picture.fonts import text_width
 from treetrace.render.picture.partition.chart import HATCH, HEIGHT, SIZE, WIDTH, Chart
@@ -68,7 +67,7 @@ class Rectangles(Chart):
             (x[1] - x[0]) / (across.high - across.low) * WIDTH,
             (y[1] - y[0]) / (up.high - up.low) * HEIGHT,
         )
-        name, result = self.spell(leaf.id), self.spell(wording.short_result(self.tree.target, leaf.result))
+        name, result = self.spell(leaf.id), self.spell(self.results[leaf])
         for lines in ([f"Leaf {name}", result], [f"Leaf {name}: {result}"], [f"Leaf {name}"], [name]):
             size = max(text_width(line, SIZE) for line in lines) + 4, 12 * len(lines) - 3.5
             for angle, (long, tall) in ((0, size), (90, size[::-1])):

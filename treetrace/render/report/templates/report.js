@@ -124,6 +124,12 @@ function makeList(section) {
   };
 }
 
+// A very long list of rules stores each clause once.
+const clauses = JSON.parse(byId("rules").dataset.clauses);
+for (const rule of document.querySelectorAll("code[data-numbers]")) {
+  rule.textContent = rule.dataset.numbers.split(" ").map((number) => clauses[number]).join("\n");
+}
+
 document.documentElement.classList.add("scripted");
 const includeRule = makeList(byId("rules"));
 byId("rules").addEventListener("click", (event) => {
