@@ -7,6 +7,12 @@ import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 
 _TYPES = {"text": "string", "float8": "double", "int": "int32", "bigint": "int64", "boolean": "bool", "date": "date32"}
+_TYPES |= {
+    "smallint": "int16",
+    "real": "float32",
+    "timestamp": "timestamp[us]",
+    "decimal(38,18)": pa.decimal128(38, 18),
+}
 
 
 def start(workers, folder, java_options=""):

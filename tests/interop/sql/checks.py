@@ -2,7 +2,8 @@
 
 import math
 import random
-from datetime import date
+from datetime import date, datetime
+from decimal import Decimal
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +12,7 @@ from tests import strategies
 from tests.interop.sql.engines import assert_agrees, case_records, is_exportable, typed
 from tests.support import EXAMPLES, chain, tree_of
 from treetrace import load
+from treetrace.interop.sql.query import QueryOptions, to_sql
 
 
 def split_on(when, features=None, **keys):
@@ -92,6 +94,41 @@ class Checks:
         tree = split_on('c in [North, NA, ab, AB, 1, " p"]', {"c": feature}, fallback=[{"go": "b"}])
         cells = ["North", " north ", "NA", "na", "", "?", "ab", "Ab", "1", "1.0", " p", "p", "West", None]
         assert_agrees(engine, tree, [{"c": cell} for cell in cells])
+
+    @pytest.mark.parametrize(
+        ("kind", "number"), [("smallint", int), ("bigint", int), ("real", float), ("decimal(38,18)", Decimal)]
+    )
+    def test_numbers_and_levels_in_numeric_columns(self, engine, kind, number):
+        features = {
+            "x": {"type": "integer", "min": 0, "missing": [-99]},
+            "closed": {"levels": ["0", "1.0", "10"], "missing": [-99]},
+            "open": {"type": "category", "missing": [-99]},
+        }
+        records = [dict.fromkeys(features, number(n)) for n in (0, 1, 10, 100, -1, -99)]
+        for when in ("x <= 1", "closed in [1.0, 10]", "open in [0, 10]"):
+            name = when.split()[0]
+            assert_agrees(engine, split_on(when, {name: features[name]}, fallback=[{"go": "a"}]), records, {name: kind})
+
+    def test_long_decimals_on_a_threshold(self, engine):
+        edges = [f"{n / 100:.2f}" for n in range(100, 400)]
+        records = [{"x": Decimal(edge)} for edge in edges]
+        assert_agrees(engine, split_on(f"x in [{', '.join(edges)}]"), records, {"x": "decimal(38,18)"})
+
+    def test_text_keeps_its_zeros_in_an_open_set(self, engine):
+        tree = split_on("c in [1, 1.1]", {"c": {"type": "category"}})
+        answers = assert_agrees(engine, tree, [{"c": cell} for cell in ("1", "1.0", "1.1", "1.10")])
+        assert [answer[2] for answer in answers] == ["a", "b", "a", "b"]
+
+    def test_a_timestamp_counts_as_its_day(self, engine):
+        records = [{"d": datetime(2024, 3, 1, 23, 59)}, {"d": datetime(2024, 3, 2)}, {}]
+        assert_agrees(engine, split_on("d <= 2024-03-01"), records, {"d": "timestamp"})
+
+    def test_features_without_columns_and_columns_without_features(self, engine):
+        features = {"k": {"type": "integer", "missing": [-9]}, "c": {"levels": [1, 2]}, "o": {"type": "category"}}
+        tree = split_on("k < 1 or d < 2024-01-01 or b = yes or c = 1 or o = 1", features, fallback=[{"go": "b"}])
+        query = to_sql(tree.structure, QueryOptions(engine.dialect, columns=["leaf"], absent=tree.features))
+        columns = dict.fromkeys(["r", "f1_k", "leaf", "end_id", "rule"], "int")
+        assert engine.run(query, columns, [(1, 2, 3, 4, 5)] * 3) == [(1, 2, 3, 4, 5, "b")] * 3
 
     def test_text_stays_text(self, engine):
         levels = ["it's", "back\\", "\\n", "*/ -- /*", "${x}", "a\nb", "%s ? :x", "é日本", "__SENTINEL_LB__"]

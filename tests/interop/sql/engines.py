@@ -4,6 +4,7 @@ import json
 import math
 import sqlite3
 from datetime import date
+from decimal import Decimal
 
 import duckdb
 
@@ -35,7 +36,7 @@ class Embedded:
 
     def insert(self, rows):
         # As text, since DuckDB would bind NaN as NULL. SQLite has no NaN, and no dates.
-        as_text = date if self.dialect == "sqlite" else (date, float)
+        as_text = (date, Decimal) if self.dialect == "sqlite" else (date, Decimal, float)
         for start in range(0, len(rows), 20):
             some = rows[start : start + 20]
             marks = ", ".join([f"({', '.join([self.mark] * len(rows[0]))})"] * len(some))
@@ -80,7 +81,10 @@ def assert_agrees(engine, tree, records, types=None, merged=True):
     types = {name: TYPES.get(features[name].type, "float8") for name in tree.features} | (types or {})
     rows = [(number, *(record.get(name) for name in types)) for number, record in enumerate(records)]
     query = to_sql(tree.structure, QueryOptions(engine.dialect, columns=COLUMNS))
-    answers = sorted(engine.run(query, {"row_id": "int"} | types, rows), key=lambda answer: answer[0])
+    answers = engine.run(query, {"row_id": "int"} | types, rows)
+    if engine.dialect not in ("duckdb", "sqlite"):
+        answers.sort(key=lambda answer: answer[0])
+    assert [answer[0] for answer in answers] == list(range(len(rows)))
     traces = list(tree.route(records))
     assert [len(answer) for answer in answers] == [len(row) + len(COLUMNS) for row in rows]
     for record, answer, trace in zip(records, answers, traces, strict=True):

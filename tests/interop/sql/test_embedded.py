@@ -1,3 +1,4 @@
+import duckdb
 import pytest
 
 from tests.interop.sql.checks import Checks, ladder, split_on
@@ -19,10 +20,26 @@ class TestEmbedded(Checks):
     pass
 
 
-def test_text_in_an_sqlite_number_column_is_not_zero():
-    records = [{"x": cell} for cell in ("", "NA", "junk", "3 apples", "3.5", " 5 ")]
-    answers = assert_agrees(Embedded("sqlite"), split_on("x < 4", fallback=[{"go": "b"}]), records, {"x": "text"})
+@pytest.mark.parametrize(
+    ("when", "features", "valid"),
+    [
+        ("x < 4", {}, ("3.5", " 5 ")),
+        (f"x <= {2**53}", {"x": {"type": "integer"}}, (str(2**53), str(2**53 + 1))),
+        ("x < 2024-03-01", {}, ("2024-02-29", "2024-03-01")),
+    ],
+)
+def test_text_in_a_column_of_numbers_or_dates(engine, when, features, valid):
+    records = [{"x": cell} for cell in ("", "NA", "junk", "3 apples", *valid)]
+    answers = assert_agrees(engine, split_on(when, features, fallback=[{"go": "b"}]), records, {"x": "text"})
     assert [answer[4] for answer in answers] == ["fallback"] * 2 + ["undetermined"] * 2 + ["ok"] * 2
+
+
+def test_duckdb_keeps_the_order_of_a_table_that_it_scans_in_parallel():
+    database = duckdb.connect(config={"threads": 2})
+    database.execute("create table records as select i, nullif(i % 7, 0) x, i % 5 s from range(300000) t(i)")
+    query = to_sql(ladder(4).structure, QueryOptions("duckdb"))
+    database.execute(f"create table scored as {query}")
+    assert database.execute("select count(*) from scored where rowid = i").fetchone() == (300_000,)
 
 
 def test_a_rule_too_long_to_store_is_joined_from_its_steps(engine, monkeypatch):
@@ -38,5 +55,5 @@ def test_size_is_linear(monkeypatch):
 
 
 def test_sqlite_takes_many_ends_in_several_lists(monkeypatch):
-    monkeypatch.setattr("treetrace.interop.sql.query._SQLITE_ROWS", 4)
+    monkeypatch.setattr("treetrace.interop.sql.layouts._SQLITE_ROWS", 4)
     assert_agrees(Embedded("sqlite"), ladder(5), [{"x": x, "s": 2.5} for x in (None, 0.0, 3.0, 9.0)])

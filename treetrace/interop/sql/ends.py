@@ -1,7 +1,7 @@
 """The places where a route can end, and the table that gives the added columns for each."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -35,7 +35,6 @@ class Ends:
         self.last: dict[Node, int] = {}
         for node in reversed(tree.nodes):
             self.last[node] = self.last[node.children[-1]] if node.split else self.numbers[End(node, True)]
-        self.after_fallback = self._after_fallback()
 
     def first(self, node: Node) -> int:
         return self.numbers[End(node, node.split is None)]
@@ -53,15 +52,18 @@ class Ends:
                 stored[node] = rule
         return stored
 
-    def rows(self, columns: Sequence[str], rules: dict[Node, str], dialect: str) -> Iterator[Sql]:
+    def rows(self, columns: Sequence[str], rules: dict[Node, str], dialect: str) -> dict[int, list[Sql]]:
+        """The cells of each number that a walk can give."""
+        rows = {}
         for end, number in self.numbers.items():
             if not (end.placed and end.node.split):
-                yield self._row(number, end, columns, rules.get(end.node), dialect)
+                rows[number] = self._row(number, end, columns, rules.get(end.node), dialect)
         for end, number in self.numbers.items():
-            if end.node in self.after_fallback or (end.placed and end.node.split):
-                yield self._row(-number, end, columns, None, dialect)
+            if end.node in self.rules.below_fallback or (end.placed and end.node.split):
+                rows[-number] = self._row(-number, end, columns, None, dialect)
+        return rows
 
-    def _row(self, number: int, end: End, columns: Sequence[str], rule: str | None, dialect: str) -> Sql:
+    def _row(self, number: int, end: End, columns: Sequence[str], rule: str | None, dialect: str) -> list[Sql]:
         node, placed = end
         shares = node.result.shares() if placed else None
         cells: dict[str, Callable[[], str | float | None]] = {
@@ -72,14 +74,7 @@ class Ends:
             "path": lambda: " > ".join(passed.id for passed in self.tree.path_to(node)),
             "probabilities": lambda: json.dumps(shares, ensure_ascii=False) if shares else None,
         }
-        return exp.Tuple(expressions=[terms.whole(number), *(_literal(cells[name](), dialect) for name in columns)])
-
-    def _after_fallback(self) -> set[Node]:
-        below: set[Node] = set()
-        for node in self.tree.nodes:
-            targets = {entry.go for entry in node.split.fallback} if node.split else set()
-            below.update(child for child in node.children if node in below or child.id in targets)
-        return below
+        return [terms.whole(number), *(_literal(cells[name](), dialect) for name in columns)]
 
 
 def _literal(value: str | float | None, dialect: str) -> Sql:

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 from sqlglot import exp
@@ -15,13 +16,13 @@ from treetrace.interop.sql import terms
 from treetrace.interop.sql.terms import Arm, Sql, among, between, call, case, cast, chained, negated, text, whole
 from treetrace.model.errors import TreetraceError
 from treetrace.model.features import BOOLEAN_LEVELS
-from treetrace.model.numbers import FLOAT32_MAX, float32_text, round32
+from treetrace.model.numbers import FLOAT32_MAX, WIDE, float32_text, is_plain_number, round32
 from treetrace.model.tree import Tree
 from treetrace.records.cells import MISSING_TEXTS, CellReader, RowReader
 from treetrace.records.options import ReadOptions
 
-SOURCE, VALUES = "r", "v"
-"""The query's names for the table, and for the values read from one of its rows."""
+SOURCE, CASTS, VALUES = "r", "tt_cast", "tt_value"
+"""The query's names for the table, for its cells once they are cast, and for the values read from those."""
 
 _LARGEST_SINGLE = math.nextafter(FLOAT32_MAX + 2.0**103, 0)  # the last double that rounds to a finite float32
 _ROUNDS_TO_ZERO = 2.0**-150
@@ -51,9 +52,15 @@ class Input(ABC):
     def can_be_invalid(self) -> bool:
         return self.column is not None
 
-    def projections(self) -> list[Sql]:
-        named = {self.alias: self.value()} | ({f"{self.alias}_invalid": self.invalid()} if self.can_be_invalid else {})
-        return [exp.Alias(this=value, alias=exp.Identifier(this=name)) for name, value in named.items()]
+    def casts(self) -> dict[str, Sql]:
+        """What `value` and `invalid` would otherwise spell out several times. They read it as `_cast()`."""
+        return {}
+
+    def values(self) -> dict[str, Sql]:
+        return {self.alias: self.value()} | ({f"{self.alias}_invalid": self.invalid()} if self.can_be_invalid else {})
+
+    def _cast(self) -> Sql:
+        return terms.field(CASTS, self.alias)
 
     def _raw(self) -> Sql:
         if self.column is None:
@@ -73,9 +80,27 @@ class Input(ABC):
     def _is_present_text(self) -> Sql:
         return negated(among(self._folded(), map(text, self._missing_texts())))
 
+    def _is_stray_text(self) -> Sql:
+        """The cell could not be cast, and does not say that it is missing."""
+        return case([(terms.is_null(self._cast()), self._is_present_text())])
+
+    def _has_type(self, *beginnings: str) -> Sql:
+        name = cast(call("PG_TYPEOF" if self.dialect == "postgres" else "TYPEOF", self._raw()), "text")
+        return chained(exp.Or, [terms.like(call("LOWER", name.copy()), f"{start}%") for start in beginnings])
+
 
 class NumberInput(Input):
     _largest = sys.float_info.max
+
+    def casts(self) -> dict[str, Sql]:
+        """Engines rank NaN above every number, so it is made NULL. SQLite has none, but casts any text to 0."""
+        number = cast(self._raw(), "double")
+        if self.dialect == "sqlite":
+            return {self.alias: case([(self._is_numeric(), number)])}
+        if self.dialect == "duckdb":  # it rounds a long DECIMAL twice, but its digits once
+            digits = terms.try_cast(cast(self._raw(), "text"), "double")
+            number = case([(self._has_type("decimal"), digits)], terms.try_cast(self._raw(), "double"))
+        return {self.alias: call("NULLIF", number, cast(text("NaN"), "double"))}
 
     def value(self) -> Sql:
         return self._double()
@@ -91,8 +116,8 @@ class NumberInput(Input):
         for outside, limit in ((exp.LT, self.feature.min), (exp.GT, self.feature.max)):
             if limit is not None:
                 faults.append(outside(this=self.value(), expression=self.literal(limit)))
-        if self.dialect == "sqlite":
-            faults.append(chained(exp.And, [negated(self._is_numeric()), self._is_present_text()]))
+        if self.dialect in ("sqlite", "duckdb"):
+            faults.append(self._is_stray_text())
         return faults
 
     def _beyond(self, size: float) -> Sql:
@@ -102,15 +127,12 @@ class NumberInput(Input):
         return exp.GT(this=call("ABS", self._double()), expression=self._number(size))
 
     def _double(self) -> Sql:
-        """Engines rank NaN above every number, so it is made NULL. SQLite has none, but casts any text to 0."""
-        number = cast(self._raw(), "double")
-        if self.dialect == "sqlite":
-            number = case([(self._is_numeric(), number)])
-        else:
-            number = call("NULLIF", number, cast(text("NaN"), "double"))
-        if markers := sorted(self.reader.missing_numbers):
-            return case([(among(cast(self._raw(), "double"), map(self._number, markers)), exp.Null())], number)
-        return number
+        markers = map(self._number, sorted(self.reader.missing_numbers))
+        return (
+            case([(among(self._cast(), markers), exp.Null())], self._cast())
+            if self.reader.missing_numbers
+            else self._cast()
+        )
 
     def _is_numeric(self) -> Sql:
         """SQLite compares text with a number as a number only if all of the text is one."""
@@ -141,10 +163,14 @@ class IntegerInput(NumberInput):
         limits = [limit for limit in (self.feature.min, self.feature.max) if limit is not None]
         if all(abs(float(typed)) < 2**53 for typed in (*self.literals, *limits)):
             return self._double()
-        fits = between(self._raw(), whole(-_LARGEST_BIGINT + 1), whole(_LARGEST_BIGINT - 1023))
+        if self.dialect == "duckdb":  # the column may be text, which it does not compare with a number
+            fits = negated(terms.is_null(exact := terms.try_cast(self._raw(), "bigint")))
+        else:
+            exact = cast(self._raw(), "bigint")
+            fits = between(self._raw(), whole(-_LARGEST_BIGINT + 1), whole(_LARGEST_BIGINT - 1023))
         sign: list[tuple[type[Sql], int]] = [(exp.GT, _LARGEST_BIGINT), (exp.LT, -_LARGEST_BIGINT)]
         clamped: list[Arm] = [(side(this=self._double(), expression=whole(0)), whole(end)) for side, end in sign]
-        return case([(terms.is_null(self._double()), exp.Null()), (fits, cast(self._raw(), "bigint")), *clamped])
+        return case([(terms.is_null(self._double()), exp.Null()), (fits, exact.copy()), *clamped])
 
     def literal(self, typed: str) -> Sql:
         value = self.axis.value(typed)
@@ -165,32 +191,29 @@ class IntegerInput(NumberInput):
 class DateInput(Input):
     """SQLite keeps dates as ISO text, which sorts as they do."""
 
+    def casts(self) -> dict[str, Sql]:
+        if self.dialect == "sqlite":
+            return {self.alias: case([(self._is_present_text(), call("SUBSTR", self._trimmed(), whole(1), whole(10)))])}
+        return {self.alias: (terms.try_cast if self.dialect == "duckdb" else cast)(self._raw(), "date")}
+
     def value(self) -> Sql:
         markers = []
         for marker in self.feature.missing:
             with suppress(ValueError):
                 self.axis.value(marker.strip())
                 markers.append(self.literal(marker.strip()))
-        absent: list[Arm] = [(among(self._day(), markers), exp.Null())] if markers else []
-        if self.dialect == "sqlite":
-            return case([*absent, (self._is_present_text(), self._day())])
-        return case(absent, self._day())
+        return case([(among(self._cast(), markers), exp.Null())] if markers else [], self._cast())
 
     def invalid(self) -> Sql:
         low, high = self.feature.min or "0001-01-01", self.feature.max or "9999-12-31"
         outside = negated(between(self.value(), self.literal(low), self.literal(high)))
         if self.dialect != "sqlite":
-            return outside
-        checked = call("COALESCE", call("DATE", self._day(), text("+0 days")), text(""))
+            return chained(exp.Or, [outside, self._is_stray_text()]) if self.dialect == "duckdb" else outside
+        checked = call("COALESCE", call("DATE", self._cast(), text("+0 days")), text(""))
         return chained(exp.Or, [outside, exp.NEQ(this=self.value(), expression=checked)])
 
     def literal(self, typed: str) -> Sql:
         return text(typed) if self.dialect == "sqlite" else cast(text(typed), "date")
-
-    def _day(self) -> Sql:
-        if self.dialect == "sqlite":
-            return call("SUBSTR", self._trimmed(), whole(1), whole(10))
-        return cast(self._raw(), "date")
 
 
 class BooleanInput(Input):
@@ -218,12 +241,29 @@ class CategoryInput(Input):
         self._levels = list(self.feature.levels or sorted(self.reader.levels))
         self._ranks = {level: rank for rank, level in enumerate(self._levels, 1)}
         self._padded = [level for level in self._levels if level != level.strip() or not level]
-        self._missing = _with_decimals(self._missing_texts())
+        self._missing = self._missing_texts()
         folded = Counter(level.strip().lower() for level in self._levels)
         self._ambiguous = [cell for cell, count in folded.items() if count > 1 and cell not in self._missing]
         unusable = {*self._missing, *self._ambiguous}
-        readings = {cell: self.reader.read(cell).value for cell in _with_decimals(list(folded)) if cell not in unusable}
+        readings = {cell: self.reader.read(cell).value for cell in folded if cell not in unusable}
         self._respelt = {cell: level for cell, level in readings.items() if level in self._ranks}
+        self._numbered = self._numbered_levels()
+        self._missing_digits = [
+            _digits(marker.strip()) for marker in self.feature.missing if is_plain_number(marker.strip())
+        ]
+
+    def _numbered_levels(self) -> dict[str, str]:
+        """Levels that a numeric column can hold, by their shortest digits."""
+        spelt = [(_digits(level), level) for level in self._levels if is_plain_number(level)]
+        counts = Counter(digits for digits, _ in spelt)
+        return {digits: level for digits, level in spelt if counts[digits] == 1}
+
+    def casts(self) -> dict[str, Sql]:
+        """A DOUBLE spells 1 as 1.0 and a DECIMAL as 1.00, so zeros after a point are dropped."""
+        if not (self._numbered or self._missing_digits):
+            return {}
+        shortest = terms.without_trailing(terms.without_trailing(self._trimmed(), "0"), ".")
+        return {self.alias: case([(terms.like(self._trimmed(), "%.%"), shortest)], self._trimmed())}
 
     @property
     def can_be_invalid(self) -> bool:
@@ -236,6 +276,14 @@ class CategoryInput(Input):
         elif plain := [level for level in self._levels if level and level == level.strip()]:
             arms.append((among(self._trimmed(), map(text, plain)), self._trimmed()))
         arms.append((among(self._folded(), map(text, self._missing)), exp.Null()))
+        if self._missing_digits:
+            arms.append((among(self._cast(), map(text, self._missing_digits)), exp.Null()))
+        if self._numbered:
+            numbers = [(text(digits), self.literal(level)) for digits, level in self._numbered.items()]
+            fits = [among(self._cast(), map(text, self._numbered))]
+            if not self.feature.levels:  # in an open set the text 1.10 is not the level 1.1, but the number is
+                fits.append(self._has_type("double", "float", "real", "decimal", "numeric"))
+            arms.append((chained(exp.And, fits), case(numbers, operand=self._cast())))
         if self._respelt:
             spellings = [(text(cell), self.literal(level)) for cell, level in self._respelt.items()]
             arms.append((among(self._folded(), map(text, self._respelt)), case(spellings, operand=self._folded())))
@@ -247,6 +295,8 @@ class CategoryInput(Input):
         else:
             unknown = among(self._folded(), map(text, self._ambiguous))
         faults = [negated(among(self._trimmed(), map(text, self._levels))), unknown]
+        if self.feature.levels and (known := [*self._numbered, *self._missing_digits]):
+            faults.append(negated(among(self._cast(), map(text, known))))
         if self._padded:
             faults.append(negated(among(cast(self._raw(), "text"), map(text, self._padded))))
         return chained(exp.And, faults)
@@ -255,9 +305,8 @@ class CategoryInput(Input):
         return terms.remarked(whole(self._ranks[typed]), typed) if self.feature.ordered else text(typed)
 
 
-def _with_decimals(cells: list[str]) -> list[str]:
-    """A column of doubles spells 1 as 1.0."""
-    return list(dict.fromkeys([*cells, *(f"{cell}.0" for cell in cells if re.fullmatch("-?[0-9]+", cell))]))
+def _digits(number: str) -> str:
+    return f"{Decimal(repr(float(number)) if 'e' in number.lower() else number).normalize(WIDE):f}"
 
 
 _INPUTS: dict[str, type[Input]] = {

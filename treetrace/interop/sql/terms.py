@@ -74,6 +74,27 @@ def cast(value: Sql, type_name: str) -> Sql:
     return exp.Cast(this=value, to=exp.DataType(this=exp.DataType.Type[type_name.upper()]))
 
 
+def try_cast(value: Sql, type_name: str) -> Sql:
+    return exp.TryCast(**cast(value, type_name).args)
+
+
+def like(value: Sql, pattern: str) -> Sql:
+    return exp.Like(this=value, expression=text(pattern))
+
+
+def without_trailing(value: Sql, character: str) -> Sql:
+    return exp.Trim(this=value, expression=text(character), position="TRAILING")
+
+
+def named(value: Sql, name: str) -> Sql:
+    """`name` is one that treetrace chose."""
+    return exp.Alias(this=value, alias=exp.Identifier(this=name))
+
+
+def alias(name: str, columns: Sequence[str] = ()) -> exp.TableAlias:
+    return exp.TableAlias(this=exp.Identifier(this=name), columns=[exp.Identifier(this=column) for column in columns])
+
+
 def call(function: str, *arguments: Sql) -> Sql:
     """A function that is spelt alike in every dialect."""
     return exp.Anonymous(this=function, expressions=list(arguments))
