@@ -92,3 +92,21 @@ def test_automatic_folding_keeps_the_highlighted_path_open(write):
 def test_a_lopsided_tree_is_folded_to_fit_a_png(write, tmp_path):
     done = run("plot", write("chain.json", chain(500)), "-o", tmp_path / "tree.png")
     assert done.returncode == 0 and done.stderr.startswith("Folded below depth 63")
+
+
+def partition_texts(*arguments):
+    done = run("plot", *arguments, "--kind", "partition", "-o", "-", "--format", "svg")
+    return [element.text for element in ElementTree.fromstring(done.stdout).iterfind(".//{*}text")]
+
+
+def test_a_partition_labels_a_threshold_at_a_limit_and_groups_strange_truths(write):
+    branches = "[{when: x <= 0.125, predict: a}, {when: otherwise, predict: b}]"
+    spec = f"features: {{x: {{min: 0.125}}}}\ntree: {{branches: {branches}}}"
+    records = "x,y\n" + "".join(f"{row},name-{row}\n" for row in range(1, 51))
+    texts = partition_texts(write("tree.yaml", spec), write("records.csv", records), "--truth", "y")
+    assert {"0.125", "a", "b", "(50 other values)"} <= set(texts) and "name-1" not in texts
+
+
+def test_undetermined_records_are_counted_but_do_not_fail_a_picture(write):
+    done = run("plot", write("tree.json", balanced(1)), "-", "-o", "-", "-f", "dot", stdin="id,x\nA,0\nB,\n")
+    assert (done.returncode, done.stderr) == (0, "2 records, 1 undetermined.\n  1 missing: x has no value.\n")

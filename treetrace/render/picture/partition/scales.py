@@ -20,7 +20,8 @@ class Scale:
 
     def __init__(self, feature: Feature, spans: Sequence[Span], data: Sequence[float]) -> None:
         self.feature = feature
-        limits = {feature.min, feature.max}
+        # A limit is no threshold, unless a split sets it apart from its neighbours.
+        limits = {feature.min, feature.max} - {end.text for span in spans for end in span if end and not end.is_closed}
         ends = {end.value: end.text for span in spans for end in span if end}
         self.thresholds = {value: text for value, text in sorted(ends.items()) if text not in limits}
         self.marked = self.thresholds if len(self.thresholds) <= _MOST_MARKED else {}

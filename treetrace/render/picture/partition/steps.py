@@ -1,5 +1,6 @@
 """One feature: the step function, with open and closed dots at its thresholds."""
 
+import math
 from typing import Any
 
 from matplotlib.collections import LineCollection
@@ -12,6 +13,8 @@ from treetrace.render.picture.partition.chart import HATCH, Chart
 from treetrace.render.picture.partition.scales import drawable
 
 _STEP = "#0b4f82"
+_NAMED_ROWS = 30  # of classes; more names would overlap
+_STRANGE_ROWS = 5
 
 
 class Steps(Chart):
@@ -35,7 +38,8 @@ class Steps(Chart):
         self.axes.margins(y=0.08)
         self.axes.autoscale_view(scalex=False)
         if self._ranks:
-            self.axes.set_yticks(list(self._ranks.values()), list(map(self.spell, self._ranks)))
+            named = list(self._ranks)[:: math.ceil(len(self._ranks) / _NAMED_ROWS)]
+            self.axes.set_yticks([self._ranks[name] for name in named], list(map(self.spell, named)))
             self.axes.set_ylim(-0.5, len(self._ranks) - 0.5)
         self.label_thresholds(scale, "top")
 
@@ -55,13 +59,19 @@ class Steps(Chart):
                 self.axes.scatter(x, y, size, facecolors=fill, edgecolors=_STEP, linewidths=1.3, zorder=5, gid=label)
                 self.mark_legend(label, "o", fill, _STEP)
 
+    def _rows(self, truths: list[str]) -> list[float]:
+        """A truth that is no class of the tree gets a row of its own, but many of them share one."""
+        strange = set(truths) - self._ranks.keys()
+        if len(strange) > _STRANGE_ROWS:
+            truths = [f"({len(strange):,} other values)" if truth in strange else truth for truth in truths]
+        return [self._ranks.setdefault(truth, float(len(self._ranks))) for truth in truths]
+
     def _scatter(self) -> None:
         """Classes are jittered, so that their records do not hide each other. Records without a truth make a rug."""
         known = [dot for dot in self.dots if dot.truth is not None]
         if self._ranks:
-            for dot in known:
-                self._ranks.setdefault(str(dot.truth), float(len(self._ranks)))
-            heights = [self._ranks[str(dot.truth)] + (i * 0.618034 % 1 - 0.5) * 0.5 for i, dot in enumerate(known)]
+            rows = self._rows([str(dot.truth) for dot in known])
+            heights = [row + (i * 0.618034 % 1 - 0.5) * 0.5 for i, row in enumerate(rows)]
         else:
             heights = [drawable(float(dot.truth or 0), "the truth") for dot in known]
         if known:
