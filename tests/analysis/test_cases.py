@@ -4,6 +4,7 @@ from hypothesis import example, given, settings
 from tests import oracle, strategies
 from tests.analysis.grids import grid, leaves, mutants, routes, small_specs, split
 from tests.support import chain, tree_of
+from treetrace.analysis import probes
 from treetrace.analysis.cases import cases_of
 from treetrace.model.errors import TreetraceError
 
@@ -79,6 +80,45 @@ def test_no_case_is_invalid_or_a_missing_marker():
 def test_each_level_of_a_list_is_tested():
     found = cases(split(("region in [North, East]", 1), ("otherwise", 2)))
     assert {case.cells["region"]: case.prediction for case in found} == {"North": "1", "East": "1", "other": "2"}
+
+
+@pytest.mark.parametrize(
+    ("when", "forgetful"),
+    [
+        ("x < 5 and flag = yes", "x < 5"),
+        ("x < 5 and c in [a, b]", "x < 5"),
+        ("x < 5 and y is missing", "x < 5"),
+        ("x < 5 or c != a", "x < 5"),
+        ("c = a or c = b", "c = a"),
+    ],
+)
+def test_a_copy_that_forgets_part_of_a_condition_fails(when, forgetful):
+    found = cases(split((when, 1), ("otherwise", 2)))
+    copy = tree_of({"tree": split((forgetful, 1), ("otherwise", 2))}).structure
+    assert leaves(copy, [case.cells for case in found]) != [case.leaf for case in found]
+
+
+@pytest.mark.parametrize("when", ["x < 5 and y < 3", "x < 5 or y < 3", "x < 5 and y < 3 and flag = yes"])
+def test_no_value_is_missing_without_need(when):
+    assert all(all(case.cells.values()) for case in cases(split((when, 1), ("otherwise", 2))))
+
+
+def test_no_word_or_date_that_means_missing_stands_for_a_value():
+    tree = split(("day < 2020-01-01", split(("c = a", 1), ("otherwise", 2))), ("otherwise", 3))
+    found = cases(tree, c={"missing": ["Other"]}, day={"type": "date", "min": "1900-01-01", "missing": ["1900-01-01"]})
+    assert {case.prediction for case in found} == {"1", "2", "3"}
+
+
+@FEW
+@given(small_specs())
+@example(spec_of(split(*((f"{n} <= x < {n + 1}", n) for n in range(9)), ("x > 9 and y < 1", 9), ("otherwise", 10))))
+def test_leaving_out_the_far_branches_of_a_split_changes_no_case(spec):
+    def found(narrow):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(probes, "_NARROW", narrow)
+            return cases_of(tree_of(spec).structure)
+
+    assert found(0) == found(100)
 
 
 def test_a_lone_leaf_has_one_case():

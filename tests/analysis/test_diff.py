@@ -138,6 +138,14 @@ def test_a_changed_limit_or_marker_is_a_region():
     declared = partial(tree, halves("x < 4"))
     assert listing(diff(declared(x={"min": 0}), declared(x={"min": 1}))) == [("x < 1", 1, None)]
     assert listing(diff(declared(), declared(x={"missing": [-99]}))) == [("x = -99", 1, None)]
+    dated = partial(tree, halves("x < 2020-01-01"))
+    assert listing(diff(dated(), dated(x={"missing": ["1900-01-01"]}))) == [("x = 1900-01-01", 1, None)]
+
+
+def test_no_word_or_date_that_means_missing_is_an_example():
+    node = split(("day < 2020-01-01 and c != a", 1), ("otherwise", 2))
+    old = tree(node, c={"missing": ["other"]}, day={"type": "date", "min": "1900-01-01", "missing": ["1900-01-01"]})
+    check_examples(diff(old, tree({"predict": 0})))
 
 
 @pytest.mark.parametrize("feature", [{"type": "integer"}, {"type": "category"}, {"missing": ["unknown"]}])

@@ -38,6 +38,24 @@ def test_awkward_names_and_levels_stay_text_and_still_route(write):
     assert run("route", spec, "--expect", "expected_prediction", stdin=written.stdout).returncode == 0
 
 
+def test_signed_levels_are_exact(write):
+    spec = (
+        """tree: {branches: [{when: 'c in ["+ve", "-5 to 0", "-f(1)"]', predict: 1}, {when: otherwise, predict: 2}]}"""
+    )
+    written = run("cases", write("spec.yaml", spec))
+    assert [row["c"] for row in rows(written.stdout)] == ["+ve", "-5 to 0", '"-f(1)"', "other"]
+
+
+def test_the_summary_says_how_to_route_undetermined_cases(write):
+    spec = write(
+        "spec.yaml", "tree: {undecided: x = 4, branches: [{when: x < 4, predict: 1}, {when: x > 4, predict: 2}]}"
+    )
+    written = run("cases", spec)
+    assert "--max-undetermined 1." in unwrapped(written.stderr)
+    checked = run("route", spec, "--expect", "expected_prediction", "--max-undetermined", 1, stdin=written.stdout)
+    assert (checked.returncode, checked.stdout) == (0, "")
+
+
 def test_a_ratio_is_refused(write):
     done = run(
         "cases", write("spec.yaml", "tree: {branches: [{when: a / b < 1, predict: 1}, {when: otherwise, predict: 2}]}")

@@ -44,6 +44,15 @@ def test_text_gives_rule_results_and_example(new):
     )
 
 
+def test_an_integer_is_compared_with_a_number_only_on_request(write):
+    text = OLD.read_text().replace("type: integer, ", "")
+    new = write("new.yaml", text.replace("claims < 2", "claims <= 2.5").replace("claims >= 2", "claims > 2.5"))
+    refused = run("diff", OLD, new)
+    assert refused.returncode == 2 and '"prior_claims"' in refused.stderr and "--whole-numbers" in refused.stderr
+    regions = json.loads(run("diff", OLD, new, "--whole-numbers", "--format", "json").stdout)["regions"]
+    assert [(r["rule"], r["old"], r["new"]) for r in regions] == [("tenure < 4 and prior_claims = 2", 11800, 6200)]
+
+
 def test_a_changed_unit_gets_a_warning(write):
     done = run(
         "diff", OLD, write("new.yaml", OLD.read_text().replace("{min: 0, unit: years}", "{min: 0, unit: months}"))

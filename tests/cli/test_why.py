@@ -34,6 +34,11 @@ def test_text_says_when_a_kept_feature_is_in_the_way():
     assert "Nothing gets there without changing tenure." in done.stdout
 
 
+def test_kept_features_may_be_listed_between_commas():
+    (answer,) = answers(CLAIMS, "--leaf", "3", "--keep", "tenure, prior claims", "--set", "tenure=9")
+    assert answer["reason"] == "Nothing gets there without changing prior_claims or tenure."
+
+
 def test_a_change_is_written_as_the_records_write_numbers():
     options = [SPECS / "shipping.yaml", "--decimal", ",", "--set", "priority=low"]
     (answer,) = answers(*options, "--set", "weight=7,25", "--leaf", "letter")

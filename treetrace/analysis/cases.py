@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from treetrace.analysis.descent import Descent, Order
 from treetrace.analysis.pieces import UNDETERMINED, Pieces, meet, refuse_formulas
-from treetrace.analysis.probes import Cut, Probe, cuts_of, inner_probe, mistakes, probes_of
+from treetrace.analysis.probes import Cut, Probe, cuts_of, inner_probe, local_splits, mistakes, probes_of
 from treetrace.analysis.writing import CellWriter
 from treetrace.engine.router import Router
 from treetrace.engine.routes import Route
 from treetrace.logic.regions import Region
-from treetrace.model.conditions import features_in
+from treetrace.model.conditions import Test, features_in, negate
 from treetrace.model.sets import Intervals
 from treetrace.model.tree import Node, Split, Tree
 from treetrace.records.cells import RowReader
@@ -91,8 +91,7 @@ class _Finder:
                 for piece in self._pieces.of[node]:
                     if piece.to not in self._usual and (region := meet(self._usual[node], piece.region)):
                         self._usual[piece.to] = region
-                for cut in cuts_of(self._tree.space, node.split):
-                    self._add_cut(node, node.split, cut)
+                self._add_cuts(node, node.split)
                 self._add_fallbacks(node, node.split)
 
     def add_leaves(self, reached: set[Node | None]) -> None:
@@ -100,22 +99,28 @@ class _Finder:
             if leaf not in reached and leaf in self._usual and leaf.split is None:
                 self._add(self._cells(self._usual[leaf]), f"leaf {leaf.id}")
 
-    def _add_cut(self, node: Node, split: Split, cut: Cut) -> None:
-        on, *beside = probes_of(self._tree.space, cut)
+    def _add_cuts(self, node: Node, split: Split) -> None:
+        space = self._tree.space
+        cuts = cuts_of(space, split)
+        probes = [probes_of(space, cut) for cut in cuts]
+        for cut, own, local in zip(cuts, probes, local_splits(space, split, cuts, probes), strict=True):
+            self._add_cut(node, local, cut, *own)
+
+    def _add_cut(self, node: Node, split: Split, cut: Cut, on: Probe, *beside: Probe) -> None:
         found: dict[int, list[_Found]] = {-1: [], 0: [], 1: []}
         for mistake in mistakes(split, cut):
-            is_on_tested = self._add_probe(node, mistake, on, found[0])
+            is_on_tested = self._add_probe(node, split, mistake, on, found[0])
             for probe in beside:
-                self._add_probe(node, mistake, probe, found[probe.side])
+                self._add_probe(node, split, mistake, probe, found[probe.side])
                 if not is_on_tested and (inner := inner_probe(self._tree.space, cut, probe)):
-                    self._add_probe(node, mistake, inner, found[probe.side])
+                    self._add_probe(node, split, mistake, inner, found[probe.side])
         for probe in (on, *beside) if cut.is_ordered else ():
             if not found[probe.side]:
-                self._add_probe(node, None, probe, [])
+                self._add_probe(node, split, None, probe, [])
 
-    def _add_probe(self, node: Node, mistake: Split | None, probe: Probe, found: list[_Found]) -> bool:
+    def _add_probe(self, node: Node, split: Split, mistake: Split | None, probe: Probe, found: list[_Found]) -> bool:
         """See that one of the records `found` exposes the mistake, if any record can."""
-        forks = partial(self._forks, node, mistake, probe)
+        forks = partial(self._forks, node, split, mistake, probe)
         if found and any(self._exposes(record, fork) for fork in forks({}) for record in found):
             return True
         region = self._search(node, forks, _nearest_first(probe))
@@ -127,10 +132,14 @@ class _Finder:
             found.append(_Found(cells, region))
         return region is not None
 
-    def _forks(self, node: Node, mistake: Split | None, probe: Probe, region: Region) -> list[_Fork]:
+    def _forks(self, node: Node, split: Split, mistake: Split | None, probe: Probe, region: Region) -> list[_Fork]:
         band = probe.band & self._writer.valid[probe.name]
         band &= region.get(probe.name, band)
-        pieces = self._pieces.within(node, region | {probe.name: band}) if band else []
+        if mistake and probe.threshold and _swaps_branches(node, mistake):
+            sets, (one, other) = self._tree.space.sets, node.children
+            sides = ((one, other, band & sets[one.when]), (other, one, band & sets[other.when]))
+            return [_Fork(to, rival, region | {probe.name: part}) for to, rival, part in sides if part]
+        pieces = self._pieces.within(node, region | {probe.name: band}, split) if band else []
         if mistake is None:
             return [_Fork(piece.to, UNDETERMINED, piece.region) for piece in pieces if piece.to is not UNDETERMINED]
         return [
@@ -169,8 +178,8 @@ class _Finder:
     def _best(self, forks: list[_Fork], order: Order) -> Region | None:
         """Where a mistake changes the prediction, or else the leaf, or else places an undetermined record."""
         descent = self._descent
-        if order and len(forks) > 1:
-            forks.sort(key=lambda fork: order(fork.region))
+        if len(forks) > 1:
+            forks.sort(key=lambda fork: (order(fork.region) if order else 0, _blanks(fork.region)))
         for to, rival, region in forks:
             if part := descent.to_other_prediction(to, rival, region, order):
                 return part
@@ -195,6 +204,19 @@ class _Finder:
 
     def _add(self, cells: dict[str, str], purpose: str) -> None:
         self.purposes.setdefault(tuple(cells.values()), {})[purpose] = None
+
+
+def _swaps_branches(node: Node, mistake: Split) -> bool:
+    """The usual case, which needs no division: two branches, each one test, that the mistake exchanges."""
+    if len(node.children) != 2 or mistake.undecided or not isinstance(node.children[0].when, Test):
+        return False
+    one, other = (child.when for child in node.children)
+    return other == negate(one) and [child.when for child in mistake.children] == [other, one]
+
+
+def _blanks(region: Region) -> int:
+    """A needless missing value could hide the mistake from a program that takes an unknown test for false."""
+    return sum(not values.has_present() for values in region.values())
 
 
 def _nearest_first(probe: Probe) -> Order:

@@ -17,7 +17,6 @@ from treetrace.model.axes import LevelAxis, LineAxis, Value
 from treetrace.model.conditions import Formula, Subject, subject_features, tests_in
 from treetrace.model.errors import LimitError
 from treetrace.model.memo import Memo
-from treetrace.model.numbers import number_text
 from treetrace.model.sets import Intervals, Point, ValueSet
 from treetrace.model.space import compute
 from treetrace.model.tree import Node, Tree
@@ -177,8 +176,8 @@ class ChangeFinder:
         tests = (t for split in splits for c in split.all_conditions() for t in tests_in(c) if t.subject == name)
         texts = (item.text for t in tests if edge in _edges(self._tree.space.sets[t]) for item in t.literals)
         threshold = next((text for text in texts if edge in axis.edges(text)), None)
-        if threshold is None:  # the span begins beside a number that means missing
-            threshold = number_text(axis.neighbour(edge, False) if upward else edge)
+        if threshold is None:  # the span begins beside a value that means missing
+            threshold = axis.text(axis.neighbour(edge, False) if upward else edge)
         return self._writer.beside(name, span, threshold, upward)
 
     def _spread(self, name: str) -> float:

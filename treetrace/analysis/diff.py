@@ -5,7 +5,7 @@ skips all that the trees share, so a small edit of a large tree is found quickly
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import methodcaller
 from typing import NamedTuple, TypeAlias
 
@@ -13,6 +13,7 @@ from treetrace.analysis.joint import Joint, Side
 from treetrace.analysis.pieces import UNDETERMINED, Pieces, merged, refuse_formulas, without
 from treetrace.logic.regions import Region
 from treetrace.model.errors import LimitError
+from treetrace.model.features import NUMERIC_TYPES
 from treetrace.model.memo import Memo
 from treetrace.model.numbers import is_number
 from treetrace.model.sets import ValueSet
@@ -63,6 +64,17 @@ def diff(old: Tree, new: Tree, most: int = MAX_DIFFERENCES) -> Diff:
     found = [Difference(r, before.get(was), after.get(now)) for (was, now), regions in groups.items() for r in regions]
     found.sort(key=lambda difference: not all(map(_HAS_PRESENT, difference.region.values())))
     return Diff(joint, found[:most], complete and len(found) <= most)
+
+
+def on_whole_numbers(tree: Tree, other: Tree) -> Tree:
+    """The tree, with the numeric features that are integers in the other declared so too."""
+    integers = {name for name in other.used_features if other.features[name].type == "integer"}
+    retyped = {
+        name: replace(feature, type="integer")
+        for name, feature in tree.features.items()
+        if name in integers and feature.type in NUMERIC_TYPES
+    }
+    return replace(tree, features={**tree.features, **retyped})
 
 
 def outcome(joint: Joint, tree: Tree, leaf: Node | None) -> Outcome:
@@ -171,14 +183,14 @@ def _collect(
         groups.update({change: merged(regions, joint.valid) for change, regions in groups.items()})
         return sum(map(len, groups.values()))
 
-    unmerged = 0
+    room = most
     for taken, (old, new, region) in enumerate(steps):
         if not old.parts and not new.parts:
             groups.setdefault((old.outcome, new.outcome), []).append(region)
-            unmerged += 1
-        if unmerged > most or taken == MAX_STEPS:
-            if merge() > most or taken == MAX_STEPS:
+            room -= 1
+        if room < 0 or taken == MAX_STEPS:
+            if (room := most - merge()) < 0 or taken == MAX_STEPS:
                 return groups, False
-            unmerged = 0
+            room += most // 8  # so that merging stays a small part of the work
     merge()
     return groups, True

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from treetrace.analysis.writing import blank_cell, is_missing, marker_values, valid_values
+from treetrace.analysis.writing import blank_cell, is_missing, marker_values, present_cell, valid_values
 from treetrace.logic.describe import describe
 from treetrace.logic.regions import Region
 from treetrace.model.axes import LineAxis
@@ -53,6 +53,7 @@ class Joint:
         if faults := [fault for name in self.names if (fault := _conflict(name, *self.sides))]:
             raise TreetraceError("\n".join(faults))
         self.space = Space({name: self._reconcile(name) for name in self.names})
+        self._readers: Memo[str, CellReader] = Memo(lambda name: self.reader(name, ReadOptions(), ","))
         self.conditions: Memo[tuple[str, ValueSet], Condition] = Memo(lambda key: self._condition(*key))
         self.cells: Memo[tuple[str, ValueSet], str] = Memo(lambda key: self._cell(*key))
         self._tests_at: dict[tuple[object, Point], Test] = {}
@@ -91,7 +92,7 @@ class Joint:
         return feature
 
     def _cell(self, name: str, values: ValueSet) -> str:
-        text = self.space.axes[name].sample(values)
+        text = present_cell(self._readers[name], values)
         return self._blanks[name] if text is None else text
 
     def _condition(self, name: str, values: ValueSet) -> Condition:
@@ -113,15 +114,21 @@ def _conflict(name: str, old: Side, new: Side) -> str | None:
     before, after = old.readers[name], new.readers[name]
     types = (before.feature.type, after.feature.type)
     if types[0] != types[1] and set(types) != {"number", "float32"}:
+        are_numeric = all(kind in NUMERIC_TYPES for kind in types)
+        option = ", or leave fractions out of the comparison with --whole-numbers" * are_numeric
         return (
             f'The feature "{name}" has the type {types[0]} in the old tree and {types[1]} in the new, so they '
-            'accept different cells. Give it one "type" in both.'
+            f'accept different cells. Give it one "type" in both{option}.'
         )
     for text in (*before.feature.missing, *after.feature.missing) if types[0] != "category" else ():
-        is_a_value = types[0] in NUMERIC_TYPES and is_number(text.strip())
+        is_a_value = isinstance(before.axis, LineAxis) and _is_literal(before.axis, text.strip())
         if not is_a_value and is_missing(before, text) != is_missing(after, text):
             return f'The feature "{name}" reads "{text}" as missing in one tree only. List it under "missing" in both.'
     return None
+
+
+def _is_literal(axis: LineAxis, text: str) -> bool:
+    return axis.has(axis.everything, text) if axis.feature.type == "date" else is_number(text)
 
 
 def _translation(own: CellReader, other: CellReader, levels: frozenset[str]) -> _Translation | None:

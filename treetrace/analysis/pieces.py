@@ -35,20 +35,21 @@ class Pieces:
         self._valid = valid
         self._stops: Memo[Node, Node] = Memo(lambda node: Node(node.id, result=node.result))
         self._needed: dict[Node, tuple[str, ...]] = {}
+        self._children = {node.id: node for node in tree.nodes}
 
     def within(self, node: Node, region: Region, altered: Split | None = None) -> list[Piece]:
-        """The pieces of one region. `altered` gives the node's split other conditions."""
-        split = altered or node.split
-        assert split is not None
+        """The pieces of one region. `altered` gives the node's split other conditions, or fewer branches."""
+        assert node.split is not None
+        split, children = altered or node.split, self._children
         if node not in self._needed:
-            self._needed[node] = features_in(*split.conditions())
+            self._needed[node] = features_in(*node.split.conditions())
         start = self._reading(self._needed[node], region)
         branches, _, unplaced = divide(self._space, Split(split.children, split.undecided), start)
-        pieces = [Piece(child, part) for child, parts in zip(node.children, branches, strict=True) for part in parts]
+        pieces = [Piece(children[c.id], p) for c, parts in zip(split.children, branches, strict=True) for p in parts]
         for position, entry in enumerate(split.fallback if unplaced else ()):
             names = features_in(entry.when)
             taken, unplaced = partition(self._space, entry.when, [self._reading(names, part) for part in unplaced])
-            to = self._stops[node] if entry.go == STOP else next(c for c in node.children if c.id == entry.go)
+            to = self._stops[node] if entry.go == STOP else children[entry.go]
             pieces += [Piece(to, part, position) for part in taken]
         return pieces + [Piece(UNDETERMINED, part) for part in unplaced]
 

@@ -75,15 +75,13 @@ def leaves_predicting(tree: Tree, wanted: str) -> list[Node]:
 
 
 def features_named(tree: Tree, names: Iterable[str]) -> frozenset[str]:
-    """For --keep. Names match as headers do."""
-    found = set()
-    for name in names:
+    """For --keep. Names match as headers do, and one that is no feature's may be several between commas."""
+    found, known = set(), set(map(loose, tree.features))
+    for name in (part for text in names for part in ([text] if loose(text) in known else text.split(","))):
         fits = [name] if name in tree.features else [other for other in tree.features if loose(other) == loose(name)]
         if len(fits) != 1:
             advice = did_you_mean(name, tree.features) or f" It reads {', '.join(tree.used_features) or 'nothing'}."
-            raise TreetraceError(
-                f'--keep names "{name}", which the tree does not read.{advice} Give one name a --keep.'
-            )
+            raise TreetraceError(f'--keep names "{name}", which the tree does not read.{advice}')
         found.add(fits[0])
     return frozenset(found)
 

@@ -6,7 +6,7 @@ from datetime import date
 from treetrace.model.axes import LineAxis
 from treetrace.model.memo import Memo
 from treetrace.model.numbers import number_text
-from treetrace.model.sets import Intervals, ValueSet
+from treetrace.model.sets import Intervals, Levels, ValueSet
 from treetrace.records.cells import MISSING_TEXTS, Cell, CellReader, RowReader
 from treetrace.records.options import ReadOptions
 
@@ -37,8 +37,17 @@ class CellWriter:
 
     def _sample(self, key: tuple[str, ValueSet]) -> str:
         name, values = key
-        text = self._readers[name].axis.sample(values & self.valid[name])
+        text = present_cell(self._readers[name], values & self.valid[name])
         return self.blank[name] if text is None else text
+
+
+def present_cell(reader: CellReader, values: ValueSet) -> str | None:
+    """A simple member of the set. The word made up for an open set's other levels must not mean missing."""
+    text = reader.axis.sample(values)
+    while isinstance(values, Levels) and values.excluded and text is not None and is_missing(reader, text):
+        values -= Levels(False, frozenset({text}))
+        text = reader.axis.sample(values)
+    return text
 
 
 def valid_values(reader: CellReader) -> ValueSet:
@@ -48,15 +57,15 @@ def valid_values(reader: CellReader) -> ValueSet:
 
 
 def marker_values(reader: CellReader) -> ValueSet | None:
-    """The numbers that mean missing, such as -99."""
-    axis = reader.axis
-    if not isinstance(axis, LineAxis) or reader.feature.type == "date" or not reader.missing_numbers:
+    """The numbers or dates that mean missing, such as -99 or 1900-01-01."""
+    axis, feature = reader.axis, reader.feature
+    if not isinstance(axis, LineAxis):
         return None
     markers: ValueSet = Intervals(False)
-    for text in map(number_text, reader.missing_numbers):
+    for text in map(str.strip, feature.missing) if feature.type == "date" else map(number_text, reader.missing_numbers):
         if axis.has(axis.everything, text):
             markers |= Intervals(False, axis.edges(text))
-    return markers
+    return markers or None
 
 
 def blank_cell(readers: Iterable[CellReader]) -> str:

@@ -1,5 +1,6 @@
 """Test cases as CSV."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from treetrace.analysis.cases import Case
@@ -10,6 +11,9 @@ from treetrace.render.text import paragraph, plural
 from treetrace.render.trace_csv import csv_line, guard_formula
 
 _COLUMNS = ("expected_leaf", "expected_prediction", "purpose")
+_SIGNED_WORDS = re.compile(r"[-+][\w .,%-]*")
+"""Such as "+ve" or "-5 to 0". They can call nothing, and the program under test needs them exactly."""
+_LISTED = 12
 
 
 def cases_csv(tree: Tree, cases: Sequence[Case], delimiter: str) -> Iterator[str]:
@@ -24,8 +28,11 @@ def cases_csv(tree: Tree, cases: Sequence[Case], delimiter: str) -> Iterator[str
 def cases_summary(tree: Tree, cases: Sequence[Case]) -> str:
     reached = {case.leaf for case in cases} - {None}
     text = f"{plural(len(cases), 'case')}, reaching {len(reached):,} of {plural(len(tree.leaves), 'leaf', 'leaves')}."
+    if missed := [leaf.id for leaf in tree.leaves if leaf.id not in reached]:
+        text += f" No record was found for {', '.join(missed[:_LISTED])}{' and others' * (len(missed) > _LISTED)}."
     if unplaced := sum(case.leaf is None for case in cases):
-        text += f" The tree must leave {unplaced:,} of the cases undetermined."
+        text += f" The tree must leave {unplaced:,} of the cases undetermined"
+        text += f", so route them with --max-undetermined {unplaced}."
     if any(_inert(cell) != cell for cell in {cell for case in cases for cell in case.cells.values()}):
         text += " Levels that a spreadsheet would run as formulas stand in an extra pair of quotes."
     return paragraph(text)
@@ -33,7 +40,7 @@ def cases_summary(tree: Tree, cases: Sequence[Case]) -> str:
 
 def _inert(cell: str) -> str:
     """Quotes stop a spreadsheet as an apostrophe does, and `route` still finds the level."""
-    return cell if guard_formula(cell) == cell else f'"{cell}"'
+    return cell if guard_formula(cell) == cell or _SIGNED_WORDS.fullmatch(cell) else f'"{cell}"'
 
 
 def _unused(title: str, names: Sequence[str]) -> str:

@@ -3,10 +3,10 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from treetrace.analysis.census import Census, CensusJob
-from treetrace.analysis.diff import diff
+from treetrace.analysis.diff import diff, on_whole_numbers
 from treetrace.api import load
 from treetrace.cli import options
 from treetrace.cli.output import choose_format, output_palette, tell, write_output
@@ -23,6 +23,9 @@ def command(
     old: Annotated[Path, Argument(metavar="OLD", help="The earlier spec or model.")],
     new: Annotated[Path, Argument(metavar="NEW", help="The later spec or model.")],
     records: Records,
+    whole_numbers: Annotated[
+        bool, Option("--whole-numbers", help="Take a feature that is an integer in one tree for an integer in both.")
+    ] = False,
     format: Annotated[str | None, options.format_option(*FORMATS)] = None,
     output: options.Output = None,
     literal: options.Literal = False,
@@ -37,6 +40,8 @@ def command(
     format = choose_format(format, output, FORMATS)
     gc.set_threshold(10**7)  # the regions stay alive and hold no cycles, so collecting would only cost time
     before, after = (load(path, literal=literal).structure for path in (old, new))
+    if whole_numbers:
+        before, after = on_whole_numbers(before, after), on_whole_numbers(after, before)
     found, census, layout = diff(before, after), None, None
     if records.given:
         with records.open(wanted_by(before, after)) as table:
