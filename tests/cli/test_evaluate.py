@@ -70,3 +70,7 @@ def test_many_classes_list_their_errors(write):
     assert "True Predicted Records c2 c1 1" in unwrapped(
         run("evaluate", spec, "--truth", "y", stdin="x,y\n1,c2").stdout
     )
+
+
+def test_a_shortened_prediction_is_marked(write):
+    assert "≈ 12.3253" in run("evaluate", write("a.yaml", "tree: {predict: 12.325333333}"), stdin="x\n1\n").stdout

@@ -100,10 +100,10 @@ def _leaves(evaluation: Evaluation, paint: Palette) -> str:
 def leaf_cells(evaluation: Evaluation, leaf: LeafFigures) -> dict[str, str]:
     target = evaluation.tree.target
     prediction = target.text(leaf.node.result) or ""
-    is_long_number = target.type == "number" and len(prediction) > 8
+    short = amount_text(float(prediction)) if target.type == "number" and len(prediction) > 8 else prediction
     cells = {
         "Leaf": leaf.node.id,
-        "Prediction": amount_text(float(prediction)) if is_long_number else prediction,
+        "Prediction": short if short == prediction else f"≈ {short}",
         "Records": f"{leaf.records:,}",
         "Share": percent_text(leaf.share),
         "Training share": percent_text(leaf.training_share),
