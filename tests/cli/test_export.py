@@ -67,6 +67,7 @@ def test_a_converted_spec_is_the_same_tree(path, format, write):
         (spec("a / b < 1"), SQLITE, "tests a / b"),
         (spec("x < 1 and X < 1"), SQLITE, "cannot tell"),
         (spec("tree_leaf < 1"), SQLITE, "--prefix"),
+        (spec("tt_value < 1"), ["--to", "sql", "--dialect", "duckdb"], "its own column"),
         (spec("`${x}` < 1"), SQLITE, "not safe"),
     ],
 )

@@ -37,7 +37,9 @@ def test_text_in_a_column_of_numbers_or_dates(engine, when, features, valid):
 def test_duckdb_keeps_the_order_of_a_table_that_it_scans_in_parallel():
     database = duckdb.connect(config={"threads": 2})
     database.execute("create table records as select i, nullif(i % 7, 0) x, i % 5 s from range(300000) t(i)")
-    query = to_sql(ladder(4).structure, QueryOptions("duckdb"))
+    tree = split_on(f"x in {list(range(3, 300))}", fallback=[{"when": "s < 2", "go": "a"}])
+    query = to_sql(tree.structure, QueryOptions("duckdb"))
+    assert "JOIN" not in database.execute(f"explain {query}").fetchone()[1]
     database.execute(f"create table scored as {query}")
     assert database.execute("select count(*) from scored where rowid = i").fetchone() == (300_000,)
 

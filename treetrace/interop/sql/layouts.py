@@ -10,6 +10,7 @@ from treetrace.interop.sql.inputs import CASTS, SOURCE, VALUES
 from treetrace.interop.sql.terms import Sql, alias, named
 
 END, END_ID = "tt_end", "end_id"
+_DUCKDB_CHOICES = 4  # it may turn a longer IN (...) into a join, but not IN [...]
 _SQLITE_ROWS = 10_000  # its planner misjudges a much longer VALUES, and then scans all of it for each record
 
 Stages = Mapping[str, Mapping[str, Sql]]
@@ -32,7 +33,8 @@ def joined(parts: Parts, dialect: str) -> Sql:
 
     SQLite never reorders a LEFT JOIN, so its rows come in the table's order.
     """
-    query = exp.Select(expressions=[_all_of_source(), *parts.added]).from_(parts.source, copy=False)
+    own_columns = exp.Column(this=exp.Star(), table=exp.Identifier(this=SOURCE))
+    query = exp.Select(expressions=[own_columns, *parts.added]).from_(parts.source, copy=False)
     for name, values in ({} if dialect == "sqlite" else parts.stages).items():
         stage = _select(values)
         if dialect == "postgres":  # or the planner would copy each value's expression to every test
@@ -63,6 +65,10 @@ def stacked(parts: Parts) -> Sql:
         select = exp.Select(expressions=[exp.Star(), named(struct, name)]).from_(source, copy=False)
         query.with_(alias(step), select, copy=False)
         source = exp.Table(this=exp.Identifier(this=step), alias=alias(SOURCE))
+    for test in list(query.find_all(exp.In)):
+        if len(test.expressions) > _DUCKDB_CHOICES:
+            test.set("field", exp.Array(expressions=test.expressions))
+            test.set("expressions", None)
     return query.from_(source, copy=False)
 
 
@@ -75,17 +81,13 @@ def reading(stages: Stages, reader: Sql, dialect: str) -> Sql:
         if name in stages:
             outer, inner = inner, _select(stages[name])
             outer.from_(exp.Subquery(this=inner, alias=alias(name)), copy=False)
-            if name == VALUES:  # as in PostgreSQL
+            if name == VALUES:  # or the planner would copy each value's expression to every test
                 inner.limit(1, copy=False).offset(0, copy=False)
     return exp.Subquery(this=query)
 
 
 def _select(values: Mapping[str, Sql]) -> exp.Select:
     return exp.Select(expressions=[named(value.copy(), name) for name, value in values.items()])
-
-
-def _all_of_source() -> Sql:
-    return exp.Column(this=exp.Star(), table=exp.Identifier(this=SOURCE))
 
 
 def _unlike(source: exp.Table, name: str) -> str:

@@ -112,6 +112,8 @@ def _check_names(columns: Mapping[str, str], options: QueryOptions) -> None:
                 f'with --column "{feature}=NAME".'
             )
     read = {column.lower() for column in columns.values()}
+    if options.dialect == "duckdb" and (taken := sorted(read & {CASTS, VALUES, END})):
+        raise TreetraceError(f'The query has its own column "{taken[0]}". Rename yours, and name it with --column.')
     for title in (options.prefix + name for name in options.columns):
         if title.lower() in read:
             raise TreetraceError(
