@@ -43,6 +43,12 @@ def with_threshold_moved(root, depth):
     return moved
 
 
+def wide_split(width):
+    """Its cases should take time in proportion to its width."""
+    branches = [{"when": f"code in [a{number}, b{number}]", "predict": number} for number in range(width)]
+    return {"branches": [*branches, {"when": "otherwise", "predict": -1}]}
+
+
 def commands(folder):
     def saved(name, root):
         (folder / name).write_text(json.dumps({"tree": root}))
@@ -54,7 +60,8 @@ def commands(folder):
         f"diff, moved at depth {depth}": ["diff", spec, saved(f"moved{depth}.json", with_threshold_moved(root, depth))]
         for depth in (11, 6, 2, 0)
     }
-    return {"check": ["check", spec], "cases": ["cases", spec], **diffs, "why": ["why", spec, "--leaf=13", *record]}
+    cases = {"cases": ["cases", spec], "cases, 2,000 branches": ["cases", saved("wide.json", wide_split(2000))]}
+    return {"check": ["check", spec], **cases, **diffs, "why": ["why", spec, "--leaf=13", *record]}
 
 
 def main():

@@ -23,10 +23,10 @@ class _Clause(NamedTuple):
     """What a region says of one feature, in each form that is printed. Many regions share one."""
 
     rank: int
-    name: str
     alone: str
     conjunct: str
-    cell: str
+    member: str
+    """Of a JSON object."""
     setting: str
 
 
@@ -43,9 +43,9 @@ class DiffViews:
         self._regions.sort(key=lambda item: -(item[1] or 0))
         self._ranks = {name: rank for rank, name in enumerate(diff.joint.names)}
         self._clauses: dict[tuple[Subject, int], _Clause] = {}
-        self._typical = diff.joint.example({})
 
     def json(self) -> Iterator[str]:
+        """A region is put together from parts that are each encoded once."""
         census = self._census
         head = {
             "equivalent": not self._regions,
@@ -55,16 +55,18 @@ class DiffViews:
         }
         yield f'{to_json(head)[:-1]}, "regions": ['
         old, new = self._diff.trees
+        olds: Memo[Node | None, str] = Memo(lambda leaf: to_json(leaf and old.target.prediction(leaf.result)))
+        news: Memo[Node | None, str] = Memo(lambda leaf: to_json(leaf and new.target.prediction(leaf.result)))
+        typical = [_member(name, cell) for name, cell in self._diff.joint.example({}).items()]
         for index, (difference, records) in enumerate(self._regions):
-            clauses = self._clauses_of(difference)
-            region = {
-                "rule": " ".join(_rule(clauses)),
-                "old": difference.old and old.target.prediction(difference.old.result),
-                "new": difference.new and new.target.prediction(difference.new.result),
-                "example": self._typical | {clause.name: clause.cell for clause in clauses},
-                "records": records,
-            }
-            yield f"{',' * (index > 0)}\n  {to_json(region)}"
+            clauses, members = self._clauses_of(difference), typical.copy()
+            for clause in clauses:
+                members[clause.rank] = clause.member
+            yield (
+                f'{"," * (index > 0)}\n  {{"rule": {to_json(" ".join(_rule(clauses)))}, '
+                f'"old": {olds[difference.old]}, "new": {news[difference.new]}, '
+                f'"example": {{{", ".join(members)}}}, "records": {"null" if records is None else records}}}'
+            )
         yield "\n" * bool(self._regions) + "]}\n"
 
     def text(self, paint: Palette) -> Iterator[str]:
@@ -109,8 +111,12 @@ class DiffViews:
         joint = self._diff.joint
         condition, cell = joint.conditions[name, values], joint.cells[name, values]
         setting = f"{show_subject(name)} = {cell or '(missing)'}"
-        clause = _Clause(self._ranks[name], name, show(condition), show_conjunct(condition), cell, setting)
+        clause = _Clause(self._ranks[name], show(condition), show_conjunct(condition), _member(name, cell), setting)
         return self._clauses.setdefault((name, id(values)), clause)
+
+
+def _member(name: str, cell: str) -> str:
+    return to_json({name: cell})[1:-1]
 
 
 def _rule(clauses: list[_Clause]) -> list[str]:
