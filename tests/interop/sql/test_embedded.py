@@ -59,3 +59,10 @@ def test_size_is_linear(monkeypatch):
 def test_sqlite_takes_many_ends_in_several_lists(monkeypatch):
     monkeypatch.setattr("treetrace.interop.sql.layouts._SQLITE_ROWS", 4)
     assert_agrees(Embedded("sqlite"), ladder(5), [{"x": x, "s": 2.5} for x in (None, 0.0, 3.0, 9.0)])
+
+
+def test_a_collation_that_ignores_case_does_not_merge_levels():
+    database = duckdb.connect()
+    database.execute("create table records (x text collate nocase); insert into records values ('ab'), ('AB'), ('Ab')")
+    query = to_sql(split_on("x = ab", features={"x": {"levels": ["ab", "AB"]}}).structure, QueryOptions("duckdb"))
+    assert database.execute(f"select tree_leaf from ({query})").fetchall() == [("a",), ("b",), (None,)]

@@ -67,8 +67,11 @@ class Input(ABC):
             return exp.Null()
         return exp.Column(this=terms.identifier(self.column), table=exp.Identifier(this=SOURCE))
 
+    def _text(self) -> Sql:
+        return cast(self._raw(), "text")
+
     def _trimmed(self) -> Sql:
-        return call("TRIM", cast(self._raw(), "text"))
+        return call("TRIM", self._text())
 
     def _folded(self) -> Sql:
         return call("LOWER", self._trimmed())
@@ -252,6 +255,12 @@ class CategoryInput(Input):
             _digits(marker.strip()) for marker in self.feature.missing if is_plain_number(marker.strip())
         ]
 
+    def _text(self) -> Sql:
+        """In DuckDB a column's collation, which may ignore case, outlives TRIM."""
+        if self.dialect == "duckdb" and self._ambiguous:
+            return exp.Collate(this=super()._text(), expression=terms.identifier("C"))
+        return super()._text()
+
     def _numbered_levels(self) -> dict[str, str]:
         """Levels that a numeric column can hold, by their shortest digits."""
         spelt = [(_digits(level), level) for level in self._levels if is_plain_number(level)]
@@ -270,7 +279,7 @@ class CategoryInput(Input):
         return self.column is not None and bool(self.feature.levels or self._ambiguous)
 
     def value(self) -> Sql:
-        arms = [(among(cast(self._raw(), "text"), [text(level)]), self.literal(level)) for level in self._padded]
+        arms = [(among(self._text(), [text(level)]), self.literal(level)) for level in self._padded]
         if self.feature.ordered:
             arms += [(among(self._trimmed(), [text(level)]), self.literal(level)) for level in self._levels]
         elif plain := [level for level in self._levels if level and level == level.strip()]:
@@ -298,7 +307,7 @@ class CategoryInput(Input):
         if self.feature.levels and (known := [*self._numbered, *self._missing_digits]):
             faults.append(negated(among(self._cast(), map(text, known))))
         if self._padded:
-            faults.append(negated(among(cast(self._raw(), "text"), map(text, self._padded))))
+            faults.append(negated(among(self._text(), map(text, self._padded))))
         return chained(exp.And, faults)
 
     def literal(self, typed: str) -> Sql:
