@@ -127,6 +127,8 @@ def halves(when, **more):
         (halves("x < 4"), halves("x < 4", fallback=[{"go": "b"}]), [("x is missing", None, 2)]),
         (split(("x < 1", 1), ("1 <= x < 4", 1), ("x >= 4", 2)), split(("x < 4", 3), ("x >= 4", 2)), [("x < 4", 1, 3)]),
         (halves("c = North"), halves("c = north"), []),
+        (halves("x is missing"), halves("x is missing or x < 4"), [("x < 4", 2, 1)]),
+        (halves("x = yes or x is missing"), halves("x is missing"), [("x = yes", 1, 2)]),
         ({"predict": 1}, {"predict": 2}, [("always", 1, 2)]),
     ],
 )

@@ -44,7 +44,7 @@ class Side:
 
 class Joint:
     def __init__(self, old: Tree, new: Tree) -> None:
-        self.sides = (Side(old), Side(new))
+        self.sides = (Side(_typed_like(old, new)), Side(_typed_like(new, old)))
         self.names = tuple(dict.fromkeys([*old.used_features, *new.used_features]))
         self.levels: dict[str, frozenset[str]] = {}
         self.valid: dict[str, ValueSet] = {}
@@ -106,6 +106,17 @@ class Joint:
         tests += [Test(name, "=", (Literal(axis.point_text(point)),)) for point in points]
         is_only_points = 2 * len(points) == len(values.edges) and not values.unbounded_below
         return describe(self.space, name, values if is_only_points else _bridged(values, valid), tests)
+
+
+def _typed_like(tree: Tree, other: Tree) -> Tree:
+    """A feature that is tested only for being missing is a category for want of literals, and suits any type."""
+    compared = {test.subject for test in tree.tests if test.literals}
+    retyped = {
+        name: replace(feature, type=other.features[name].type)
+        for name, feature in tree.features.items()
+        if feature.type == "category" and feature.levels is None and name not in compared and name in other.features
+    }
+    return replace(tree, features={**tree.features, **retyped}) if retyped else tree
 
 
 def _conflict(name: str, old: Side, new: Side) -> str | None:
