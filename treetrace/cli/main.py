@@ -1,5 +1,7 @@
 """The entry point. Errors, closed pipes and signals are handled here, and only here."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -76,6 +78,8 @@ def main() -> None:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:  # nohup is respected
             signal.signal(getattr(signal, name), _unwind)
+    gc.set_threshold(100_000)  # a command makes many objects that live to its end, and few cycles
+    atexit.register(gc.freeze)  # nor need they be searched once more on the way out
     chosen = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
     try:
         build_app(chosen or COMMANDS)(prog_name="treetrace")  # the others need not be imported

@@ -80,11 +80,11 @@ def run(
 
 
 def start_job(plan: Plan[R]) -> tuple[Job[R], RowParser]:
+    # The tree and its compiled code stay alive, and batches have no cycles: the collector would mostly waste its time.
+    gc.freeze()
+    gc.set_threshold(1_000_000)
     job = plan.make_job()
     job.prepare(plan.records)
-    # Batches hold many lists and no cycles, so the collector would mostly be wasting its time.
-    gc.freeze()
-    gc.set_threshold(100_000)
     return job, RowParser(plan.layout)
 
 
