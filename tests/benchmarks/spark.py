@@ -45,17 +45,18 @@ def main(records):
     queries = {"no tree": "SELECT * FROM records"} | {f"{2**depth} leaves": query_for(depth) for depth in (4, 7, 10)}
     with tempfile.TemporaryDirectory() as name:
         table = f"{name}/records"
-        for workers in (2, 1):
+        for workers, is_warm_up in ((2, True), (1, False), (2, False)):  # the sessions share one JVM
             session = start(workers, Path(name))
             session.conf.set("spark.sql.codegen.hugeMethodLimit", 8000)  # the JVM does not compile longer methods
             columns = ["id % 4 AS part", *(f"rand({seed}) AS {feature}" for seed, feature in enumerate(FEATURES))]
             session.range(records).selectExpr(*columns).write.partitionBy("part").mode("ignore").parquet(table)
             session.read.parquet(table).createOrReplaceTempView("records")
             for title, query in queries.items():
-                best = min(seconds(session, query) for _ in range(ROUNDS))
-                print(f"local[{workers}]  {title:12} {records / best:12,.0f} records/s", flush=True)
+                best = min(seconds(session, query) for _ in range(1 if is_warm_up else ROUNDS))
+                if not is_warm_up:
+                    print(f"local[{workers}]  {title:12} {records / best:12,.0f} records/s", flush=True)
             session.stop()
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2_000_000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 8_000_000)
