@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from subprocess import PIPE
 
@@ -52,7 +53,9 @@ def test_a_slow_pipe_is_answered_as_records_arrive():
 def test_an_interrupt_leaves_the_old_file_and_no_process(number, write):
     output = write("out.csv", "old")
     command = [*ROUTE, "-j", "2", "-o", output]
-    with subprocess.Popen(command, stdin=PIPE, stderr=PIPE, bufsize=0, start_new_session=True) as process:
+    listening = partial(signal.signal, number, signal.SIG_DFL)  # a shell's background job inherits an ignored SIGINT
+    options = {"bufsize": 0, "start_new_session": True, "preexec_fn": listening}
+    with subprocess.Popen(command, stdin=PIPE, stderr=PIPE, **options) as process:
         process.stdin.write(HEADER + ROW * 500_000)
         os.killpg(process.pid, number)
         assert (process.wait(), process.stderr.read().strip()) == (128 + number, b"")
