@@ -73,6 +73,12 @@ def test_the_summary_lists_levels_that_the_spec_never_names(write):
     assert 'never names: "Onlin" (2), "Mail" (1).' in unwrapped(done.stderr)
 
 
+def test_counts_of_very_many_levels_are_given_as_lower_bounds(write):
+    spec = write("a.yaml", "tree: {branches: [{when: c = Online, predict: 1}, {when: otherwise, predict: 2}]}")
+    done = run("route", spec, "-f", "csv", stdin="c\n" + "Mail\n" * 3 + "".join(f"L{n}\n" for n in range(21_000)))
+    assert 'never names: "Mail" (at least 3)' in unwrapped(done.stderr)
+
+
 @pytest.mark.parametrize(("limit", "status"), [("0", 1), ("1", 0), ("49%", 1), ("50%", 0)])
 def test_max_undetermined(limit, status):
     assert run("route", CLAIMS, "--max-undetermined", limit, stdin=HEADER + "a,,,\nb,1,1,1\n").returncode == status

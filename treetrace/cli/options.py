@@ -32,6 +32,10 @@ Column = Annotated[
     list[str] | None,
     Option("--column", metavar="FEATURE=HEADER", help="Read a feature from this column. Repeatable."),
 ]
+Absent = Annotated[
+    list[str] | None, Option("--absent", metavar="NAME", help="This feature has no column: it is missing.")
+]
+Truth = Annotated[str | None, Option("--truth", metavar="COLUMN", help="Score against this column.")]
 MaxUndetermined = Annotated[
     str, Option("--max-undetermined", metavar="N", help="Exit 1 past this many undetermined records, or N%.")
 ]

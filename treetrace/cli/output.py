@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from treetrace.engine.sink import OutputClosedError, Sink
+from treetrace.interop.models import MODEL_EXTENSIONS
 from treetrace.model.errors import TreetraceError, did_you_mean
 from treetrace.render.files import open_sink
 from treetrace.render.text import Palette
@@ -48,6 +49,12 @@ def sparing_inputs(
         command(**arguments)
 
     return checked
+
+
+def check_spec_name(output: Path | None) -> None:
+    """For commands that write a spec."""
+    if output and output.suffix.lower() in MODEL_EXTENSIONS:
+        raise TreetraceError(f"{output} would be read as a model, not as a spec. End its name in .yaml or .json.")
 
 
 def _is_same_file(given: str | Path, output: Path) -> bool:

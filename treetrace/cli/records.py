@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from treetrace.cli.options import Column
+from treetrace.cli.options import Absent, Column
 from treetrace.cli.output import tell
 from treetrace.cli.progress import with_progress
 from treetrace.engine.sink import Sink
@@ -36,10 +36,7 @@ class Records:
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Give one record instead. Repeatable.")
     ] = None
     column: Column = None
-    absent: Annotated[
-        list[str] | None,
-        Option("--absent", metavar="NAME", help="This feature has no column: it is missing."),
-    ] = None
+    absent: Absent = None
     missing: Annotated[
         list[str] | None, Option("--missing", metavar="TEXT", help="Another cell text that means missing.")
     ] = None

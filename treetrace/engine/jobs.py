@@ -27,6 +27,7 @@ class BatchRouter(Generic[T]):
         self.router = router
         self._width = len(layout.header)
         self.last_column = max(layout.columns.values(), default=0)
+        self._has_forgotten = False
         features = (router.tree.features[name] for name in router.rows.columns)
         self._seen: dict[str, Counter[str]] = {
             feature.name: Counter() for feature in features if feature.type == "category" and feature.levels is None
@@ -44,7 +45,7 @@ class BatchRouter(Generic[T]):
 
     def summary(self) -> Summary:
         summary = self.router.summary()
-        summary.unnamed = Counter()
+        summary.unnamed, summary.unnamed_are_partial = Counter(), self._has_forgotten
         for name, cells in self._seen.items():
             reader = self.router.rows.readers[name]
             for cell, records in cells.most_common(len(reader.levels) + 200):
@@ -57,7 +58,7 @@ class BatchRouter(Generic[T]):
         for name, cells in self._seen.items():
             cells.update(map(itemgetter(self.router.rows.columns[name]), rows))
             if len(cells) > _COUNTED_LEVELS:  # only the commonest are reported, and memory must stay flat
-                self.router.summary().counts["levels forgotten"] = 1
+                self._has_forgotten = True
                 self._seen[name] = Counter(dict(cells.most_common(_COUNTED_LEVELS // 10)))
 
 

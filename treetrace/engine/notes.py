@@ -9,7 +9,7 @@ from treetrace.engine.decisions import HALT, Decision, Findings
 from treetrace.model.conditions import ALWAYS, features_in
 from treetrace.model.notation import show, show_literal, show_subject
 from treetrace.model.numbers import float32_text, number_text, round32
-from treetrace.model.tree import Node, Split, Tree
+from treetrace.model.tree import STOP, Node, Split, Tree
 from treetrace.records.cells import Cell
 
 _LISTED_LEAVES = 20
@@ -91,7 +91,7 @@ def _fallback_text(node: Node, split: Split, findings: Findings, position: int) 
     entry = split.fallback[position]
     which = "the fallback" if len(split.fallback) == 1 else f"fallback entry {position + 1}"
     when = "" if entry.when == ALWAYS else f" ({show(entry.when)})"
-    action = "stops it here" if entry.go == "stop" else f"sends it to node {entry.go}"
+    action = "stops it here" if entry.go == STOP else f"sends it to node {entry.go}"
     return f"Node {node.id} cannot place the record, as {_why_unplaced(split, findings)}, so {which}{when} {action}."
 
 

@@ -29,6 +29,8 @@ class Summary:
     examples: dict[Cause, str] = field(default_factory=dict)
     unnamed: Counter[tuple[str, str]] = field(default_factory=Counter)
     """Records by feature and level, for levels of an open set that the spec never names."""
+    unnamed_are_partial: bool = False
+    """There were too many such levels to keep, so their counts are lower bounds."""
 
     @classmethod
     def of(cls, shares: Iterable[tuple["Summary", int]]) -> "Summary":
@@ -61,6 +63,7 @@ class Summary:
         self.counts += other.counts
         self.causes += other.causes
         self.unnamed += other.unnamed
+        self.unnamed_are_partial |= other.unnamed_are_partial
         self.examples = other.examples | self.examples
 
 

@@ -43,7 +43,7 @@ def cut_blocks(source: Source, pieces: Iterable[str], delimiter: str, line: int)
             # Searching a long record again after every piece would take quadratic time.
             if scanned > CHUNK_BYTES and len(pending) < min(2 * scanned, MAX_RECORD_SIZE):
                 continue
-            if end := _end_within_limit(scanner, pending, scanned, too_long(source, line)):
+            if end := _end_within_limit(scanner, pending, scanned, source, line):
                 block, pending = Block(pending[:end], line), pending[end:]
                 line += count_lines(block.text)
                 yield block
@@ -52,20 +52,20 @@ def cut_blocks(source: Source, pieces: Iterable[str], delimiter: str, line: int)
         raise source.undecodable(line + count_lines(pending)) from None
     if pending:
         pending += "" if pending.endswith("\n") else "\n"
-        end = _end_within_limit(scanner, pending, scanned, too_long(source, line))
+        end = _end_within_limit(scanner, pending, scanned, source, line)
         if end:
             yield Block(pending[:end], line)
         if end < len(pending):
             raise unclosed_quote(source.name, line + count_lines(pending[: scanner.last_opening(pending, end)]))
 
 
-def _end_within_limit(scanner: "_QuoteScanner", text: str, unfinished: int, refusal: LimitError) -> int:
+def _end_within_limit(scanner: "_QuoteScanner", text: str, unfinished: int, source: Source, line: int) -> int:
     """Where the last whole record ends. The first one is known to run on past `unfinished`."""
     end = scanner.end_of_records(text)
     if len(text) > MAX_RECORD_SIZE // 4:  # a character takes up to four bytes
         line_end = re.compile("[\r\n]").search(text, max(0, unfinished - 1)) if end else None
         if len(text[: line_end.start() if line_end else None].encode("utf-8", "surrogatepass")) > MAX_RECORD_SIZE:
-            raise refusal
+            raise too_long(source, line)
     return end
 
 

@@ -50,7 +50,7 @@ def _cause_text(cause: Cause, example: str, layout: Layout) -> str:
 
 
 def _unnamed_levels(summary: Summary) -> Iterator[str]:
-    at_least = "at least " if summary.counts["levels forgotten"] else ""
+    at_least = "at least " if summary.unnamed_are_partial else ""
     by_feature: dict[str, list[str]] = {}
     for (name, level), records in sorted(summary.unnamed.items(), key=lambda item: (-item[1], item[0])):
         by_feature.setdefault(name, []).append(f'"{level[:60]}" ({at_least}{records:,})')

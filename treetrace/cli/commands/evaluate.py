@@ -1,7 +1,7 @@
 from functools import partial
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Exit
 
 from treetrace.analysis.evaluate import EvaluateJob
 from treetrace.analysis.evaluation import Evaluation
@@ -23,7 +23,7 @@ FORMATS = ("text", "json")
 def command(
     spec: options.Spec,
     records: Records,
-    truth: Annotated[str | None, Option("--truth", metavar="COLUMN", help="Score against this column.")] = None,
+    truth: options.Truth = None,
     format: Annotated[str | None, options.format_option(*FORMATS)] = None,
     output: options.Output = None,
     max_undetermined: options.MaxUndetermined = "0",

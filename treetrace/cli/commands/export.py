@@ -35,9 +35,7 @@ def command(
     ] = None,
     prefix: options.Prefix = "tree_",
     column: options.Column = None,
-    absent: Annotated[
-        list[str] | None, Option("--absent", metavar="NAME", help="This feature has no column: it is missing.")
-    ] = None,
+    absent: options.Absent = None,
     output: options.Output = None,
     literal: options.Literal = False,
 ) -> None:

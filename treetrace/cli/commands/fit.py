@@ -6,10 +6,9 @@ from typing import Annotated
 from typer import Option
 
 from treetrace.cli import options
-from treetrace.cli.output import choose_format, for_format, palette_for, tell, write_output
+from treetrace.cli.output import check_spec_name, choose_format, for_format, palette_for, tell, write_output
 from treetrace.cli.records import Records, takes_records
 from treetrace.interop.fitting.settings import Settings
-from treetrace.interop.models import is_model
 from treetrace.model.errors import TreetraceError
 from treetrace.model.extras import require
 from treetrace.model.limits import MAX_DEPTH
@@ -104,8 +103,7 @@ def _names(texts: list[str] | None, option: str) -> list[str] | None:
 def _check_files(records: Records, output: Path | None) -> None:
     if records.cells:
         raise TreetraceError("fit cannot learn from the one record of --set. Name a CSV file.")
-    if output and is_model(output, b""):
-        raise TreetraceError(f"{output} would be read as a model, not as a spec. End its name in .yaml or .json.")
+    check_spec_name(output)
 
 
 def _check_values(task: str | None, cp: float, test_fraction: float) -> None:

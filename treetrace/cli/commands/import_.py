@@ -5,9 +5,7 @@ from typer import Argument
 
 from treetrace.api import load
 from treetrace.cli import options
-from treetrace.cli.output import choose_format, write_output
-from treetrace.interop.models import MODEL_EXTENSIONS
-from treetrace.model.errors import TreetraceError
+from treetrace.cli.output import check_spec_name, choose_format, write_output
 from treetrace.spec.writer import spec_text
 
 FORMATS = ("yaml", "json")
@@ -29,7 +27,6 @@ def command(
       treetrace import model.rds -o spec.yaml
       treetrace import printout.txt --literal
     """
-    if output and output.suffix.lower() in MODEL_EXTENSIONS:
-        raise TreetraceError(f"{output} would be read as a model, not as a spec. End its name in .yaml or .json.")
+    check_spec_name(output)
     format = choose_format(format, output, FORMATS)
     write_output([spec_text(load(model, literal=literal).structure, format)], output, format)

@@ -21,7 +21,7 @@ def command(
     spec: options.Spec,
     records: Records,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.html", help="The page to write, or -.")],
-    truth: Annotated[str | None, Option("--truth", metavar="COLUMN", help="Score against this column.")] = None,
+    truth: options.Truth = None,
     depth: Annotated[
         int | None, Option("--depth", min=0, metavar="N", help="Fold what lies deeper in the picture.")
     ] = None,
